@@ -1,0 +1,20 @@
+"""Short Boolean explanations of any decision maker, from few calls, with honest evidence."""
+
+from activexai.evidence import Evidence
+from activexai.explainer import Explainer
+from activexai.logic.formula import Formula
+from activexai.results import Relevant, Result, Rule, Validation, Why, WhyNot
+from activexai.storage import load
+
+__all__ = [
+    "Evidence",
+    "Explainer",
+    "Formula",
+    "Relevant",
+    "Result",
+    "Rule",
+    "Validation",
+    "Why",
+    "WhyNot",
+    "load",
+]

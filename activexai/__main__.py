@@ -1,0 +1,5 @@
+import sys
+
+from activexai.cli import main
+
+sys.exit(main())

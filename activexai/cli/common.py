@@ -1,0 +1,97 @@
+"""What the subcommands share: options, importing the user's code, and printing results."""
+
+import argparse
+import os
+import pkgutil
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from activexai.evidence import INTERRUPTED
+from activexai.explainer import Explainer
+from activexai.report.files import SUFFIXES, check_path, save
+from activexai.results import Result
+from activexai.storage import to_json
+from activexai.vocab import Vocabulary
+
+
+def whole_numbers(count: int, example: str) -> Callable[[str], tuple[int, ...]]:
+    def parse(text: str) -> tuple[int, ...]:
+        parts = re.split(r"\s*[,x×]\s*", text.strip("() "))
+        if len(parts) != count or not all(part.isdecimal() for part in parts):
+            raise argparse.ArgumentTypeError(
+                f"expected {count} whole numbers, such as {example}, not {text!r}"
+            )
+        return tuple(map(int, parts))
+
+    return parse
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "--out", type=_writable, metavar="FILE", help=f"also save the result: {' '.join(SUFFIXES)}"
+    )
+    group.add_argument("--json", action="store_true", help="print JSON instead of sentences")
+
+
+def add_explainer_arguments(parser: argparse.ArgumentParser) -> None:
+    add_output_arguments(parser)
+    group = parser.add_argument_group("effort")
+    group.add_argument("--max-size", type=int, metavar="N", help="the most literals in a rule")
+    group.add_argument(
+        "--error", type=float, default=0.05, help="the most error in a tested answer (%(default)s)"
+    )
+    group.add_argument("--confidence", type=float, default=0.95, help="the confidence in that (%(default)s)")
+    group.add_argument("--max-calls", type=int, metavar="N", help="stop after this many calls of the model")
+    group.add_argument("--max-seconds", type=float, metavar="S", help="stop after this long")
+    group.add_argument("--jobs", type=int, default=1, metavar="N", help="worker processes (%(default)s)")
+    group.add_argument("--seed", type=int, default=0, help="fixes the answer (%(default)s)")
+
+
+def make_explainer(
+    model: Any, vocabulary: Vocabulary, options: argparse.Namespace, target: Any = None
+) -> Explainer:
+    limits = {
+        name: getattr(options, name) for name in ("error", "confidence", "seed", "max_calls", "max_seconds")
+    }
+    return Explainer(model, vocabulary, target=target, n_jobs=options.jobs, **limits)
+
+
+def imported(name: str) -> Any:
+    """The function that `package:name` refers to. As with `python -m`, the current folder is searched."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        found = pkgutil.resolve_name(name)
+    except (AttributeError, ImportError, ValueError) as error:
+        raise ValueError(f"cannot import {name!r} as package:function: {error}") from None
+    if not callable(found):
+        raise ValueError(f"{name!r} is not a function; name one as package:function")
+    return found
+
+
+def report(answers: Iterable[Result], options: argparse.Namespace) -> None:
+    """Print each result as it comes, and save them all, even if a later question fails."""
+    results: list[Result] = []
+    try:
+        for result in answers:
+            if not options.json:
+                print("\n" * bool(results) + str(result), flush=True)
+            results.append(result)
+            if (result.evidence.reason or "").startswith(INTERRUPTED):
+                break
+    finally:
+        if results and options.json:
+            print(to_json(results, scenes=False))
+        if results and options.out:
+            save(results, options.out)
+
+
+def _writable(text: str) -> Path:
+    try:
+        return check_path(text)
+    except (OSError, ValueError) as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

@@ -1,0 +1,1 @@
+"""Learning from calls alone: relevant variables, fitting, distinguishing examples and the test."""

@@ -1,0 +1,226 @@
+"""The rule learner: find variables, fit, distinguish, then test or prove, and learn from each failure."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from activexai.evidence import NOTHING_CHANGED, Evidence
+from activexai.learn.approximate import Weights, approximate, likelihoods
+from activexai.learn.distinguish import distinguishing
+from activexai.learn.fit import fit
+from activexai.learn.prover import Prover
+from activexai.learn.prune import pruned
+from activexai.learn.relevance import Relevance
+from activexai.learn.sample import Sample
+from activexai.learn.sides import TwoSides
+from activexai.learn.trial import BRISK, PATIENT, STRICT, Tester
+from activexai.logic.formula import BoolArray, Formula
+from activexai.oracles.budget import STOPS, Stopped, stop_reason
+
+# The share of the allowed error that a map's rule may spend on leaving out rare exceptions.
+_PRUNED_SHARE = 0.6
+# Rounds of more examples, with no new variable and no short fit, before exact learning is given up.
+_OVERSIZE_ROUNDS = 4
+_APPROXIMATE_ROUNDS = 8
+_PROVER_ROUNDS = 200
+_MEASURING_DRAWS = 40
+# Up to this many variables, an approximate formula may use any of them, witness or not.
+_FEW_VARIABLES = 64
+_WANTED_COVERAGE = 0.9
+
+
+@dataclass(frozen=True)
+class Learned:
+    formula: Formula
+    evidence: Evidence
+    coverage: float | None
+
+
+class RuleLearner:
+    def __init__(
+        self,
+        relevance: Relevance,
+        tester: Tester,
+        prover: Prover | None,
+        rng: np.random.Generator,
+        *,
+        implies: bool,
+        max_size: int,
+    ) -> None:
+        self._relevance, self._tester, self._prover, self._rng = relevance, tester, prover, rng
+        self._implies, self._max_size = implies, max_size
+        self._distribution, self._budget = relevance.distribution, relevance.probe.budget
+        # A fit to too few examples runs long, and a map's exceptions are pruned afterwards.
+        self._working_size = (4 if self._distribution.sparse else 2) * max_size
+        self._max_variables = 2 * max_size if self._distribution.sparse else max_size + 4
+        self._trial: TwoSides | None = None
+
+    def learn(self) -> Learned:
+        try:
+            if not self._seed():
+                return self._constant()
+            return self._exact() or self._approximate()
+        except STOPS as stop:
+            return self._salvage(stop)
+
+    def _seed(self) -> bool:
+        if self._prover is not None:  # it finds the other outcome itself, however rare
+            self._relevance.absorb()
+            self._relevance.label(self._distribution.draw(self._rng, 1))
+            return True
+        if not self._relevance.seed(self._tester.error, self._max_variables):
+            return False
+        if self._distribution.sparse:
+            self._relevance.survey_exceptions(self._tester.error / 2, self._max_variables)
+        return True
+
+    def _constant(self) -> Learned:
+        sample, weights = self._weighted()
+        evidence = replace(
+            self._tester.partial(NOTHING_CHANGED), error=0.0, samples=len(self._relevance.probe.outcomes())
+        )
+        return Learned(approximate(sample, weights, self._max_size), evidence, None)
+
+    def _exact(self) -> Learned | None:
+        """A formula that matches every example and passes, or `None` where none is short enough."""
+        relevance, oversize_rounds, known = self._relevance, 0, 0
+        while relevance.settle(self._max_variables):
+            self._budget.check_reserve()
+            variables = relevance.variables
+            sample = Sample.over(variables, *relevance.examples(variables))
+            candidates = fit(sample, self._working_size, plain=self._distribution.sparse)
+            formula = self._shortened(candidates[0]) if candidates else None
+            if formula is None or formula.size > self._max_size:
+                oversize_rounds, known = oversize_rounds + 1 if known == len(variables) else 1, len(variables)
+                if oversize_rounds > _OVERSIZE_ROUNDS or self._distribution.sparse:
+                    return None
+                relevance.explore(max(self._max_size, 16))
+                continue
+            failures = self._lost_to_rival(candidates)
+            if not failures:
+                learned, failures = self._judge(formula, candidates[0])
+                if learned:
+                    return learned
+            for failure in failures:
+                relevance.follow(failure)
+        return None
+
+    def _shortened(self, formula: Formula) -> Formula:
+        if self._prover is None and self._distribution.sparse:
+            return pruned(formula, self._distribution, _PRUNED_SHARE * self._tester.error)
+        return formula
+
+    def _lost_to_rival(self, candidates: list[Formula]) -> list[BoolArray]:
+        """Settle the best candidate against each close rival; the input on which it was wrong, if any."""
+        best = candidates[0]
+        # A difference between a map's candidates needs several cells to change at once, which hardly happens.
+        slack = 0 if self._distribution.sparse else best.size // 2 + 2
+        rivals = [rival for rival in candidates[1:] if rival.size <= best.size + slack]
+        while rivals:
+            row = distinguishing(best, rivals.pop(0), self._distribution.draw(self._rng, 1)[0], self._rng)
+            if row is not None:
+                outcome = self._relevance.label(row[None])
+                if best(row[None]) != outcome:
+                    return [row]
+                rivals = [rival for rival in rivals if rival(row[None]) == outcome]
+        return []
+
+    def _judge(self, formula: Formula, fuller: Formula) -> tuple[Learned | None, list[BoolArray]]:
+        trial = self._on_trial(formula, fuller)
+        if self._prover is not None:
+            row = self._prover.counterexample(formula, implies=False)
+            return (Learned(formula, self._prover.proof(), 1.0), []) if row is None else (None, [row])
+        # A map always has rare exceptions, and a rule that listed them all would not be short.
+        patience = PATIENT if self._distribution.sparse else STRICT
+        if self._tester.passes(trial.hunting(), patience):
+            coverage = trial.coverage(self._implies or trial.rare)
+            if self._implies or coverage is None or coverage >= _WANTED_COVERAGE:
+                return Learned(formula, self._tester.tested(trial.sides), coverage), []
+        return None, trial.failures
+
+    def _approximate(self) -> Learned:
+        """The best short formula, which is tested as any other would be, and otherwise measured."""
+        if not self._distribution.sparse:
+            drawn = 2 * _MEASURING_DRAWS if self._distribution.spread else 20 / self._tester.error
+            self._relevance.label(
+                self._distribution.draw(self._rng, int(min(drawn, self._budget.calls_left / 3)))
+            )
+        if self._implies and (learned := self._implication()):
+            return learned
+        trial = self._on_trial(self._best_readable())
+        testable = trial.formula.size and not self._implies and not self._distribution.sparse
+        if testable and self._tester.passes(trial.hunting(), PATIENT):
+            coverage = trial.coverage(trial.rare)
+            if coverage is not None and coverage >= _WANTED_COVERAGE:
+                return Learned(trial.formula, self._tester.tested(trial.sides), coverage)
+        reason = f"no formula of at most {self._max_size} literals was found that fits"
+        count = len(self._relevance.variables)
+        return self._measured(trial, f"{reason}; {count} or more {self._noun}s matter")
+
+    def _implication(self) -> Learned | None:
+        for attempt in range(_APPROXIMATE_ROUNDS if self._prover is None else _PROVER_ROUNDS):
+            self._budget.check_reserve()
+            trial = self._on_trial(self._best_readable(caution=2**attempt if self._prover is None else 1e6))
+            sides = trial.only(True)
+            if self._prover is not None:
+                row = self._prover.counterexample(trial.formula, implies=True)
+                if row is None:
+                    return self._with_coverage(trial, self._prover.proof())
+                self._relevance.follow(row)
+                self._relevance.settle(len(self._relevance.variables) + 1)
+            elif trial.formula.size and self._tester.passes(sides, BRISK):
+                return self._with_coverage(trial, self._tester.tested(sides))
+        return None
+
+    def _with_coverage(self, trial: TwoSides, evidence: Evidence) -> Learned:
+        try:
+            for side in trial.only(False):
+                side.sample(
+                    int(min(max(_MEASURING_DRAWS, trial.hunting_draws(True)), self._budget.calls_left))
+                )
+        except STOPS:
+            pass  # the claim is already earned; only its coverage stays unknown
+        return Learned(trial.formula, evidence, trial.coverage(True))
+
+    def _best_readable(self, caution: float = 1) -> Formula:
+        sample, weights = self._weighted()
+        false_cost = caution * 2 / self._tester.error if self._implies else None
+        return approximate(sample, weights, self._max_size, false_cost=false_cost)
+
+    def _weighted(self) -> tuple[Sample, Weights]:
+        free = np.flatnonzero(self._distribution.free).tolist()
+        variables = free if len(free) <= _FEW_VARIABLES else self._relevance.variables
+        sample = Sample.over(variables, *self._relevance.examples(variables))
+        sample = sample.distinct() if self._distribution.sparse else sample
+        return sample, likelihoods(sample, variables, self._distribution)
+
+    def _on_trial(self, formula: Formula, fuller: Formula | None = None) -> TwoSides:
+        # On a map, only the draws that fail become examples: the others would bury the exceptions' pattern.
+        label = self._relevance.probe if self._distribution.sparse else self._relevance.label
+        self._trial = TwoSides(formula, label, self._distribution, self._rng, self._tester.error, fuller)
+        return self._trial
+
+    def _measured(self, trial: TwoSides, reason: str) -> Learned:
+        sides = trial.only(True) if self._implies else trial.sides
+        try:
+            while short := [side for side in trial.sides if side.draws < _MEASURING_DRAWS]:
+                min(short, key=lambda side: side.draws).sample(4 if self._budget.calls_left >= 4 else 1)
+        except STOPS:
+            pass  # what was measured until then stands
+        return Learned(
+            trial.formula, self._tester.partial(reason, sides), trial.coverage(self._implies or trial.rare)
+        )
+
+    def _salvage(self, stop: BaseException) -> Learned:
+        """The formula on trial if nothing has refuted it, or else the best that the examples allow."""
+        trial = self._trial
+        if trial is None or trial.failures or not any(side.draws for side in trial.sides):
+            self._relevance.absorb()
+            trial = self._on_trial(self._best_readable())
+        if isinstance(stop, Stopped):
+            return self._measured(trial, stop_reason(stop))
+        return Learned(trial.formula, self._tester.partial(stop_reason(stop), trial.sides), None)
+
+    @property
+    def _noun(self) -> str:
+        return self._relevance.probe.caller.vocabulary.noun

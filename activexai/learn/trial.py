@@ -1,0 +1,125 @@
+"""The statistical test behind the word "tested".
+
+For each side, the hypothesis "its error is above the limit" is rejected once a mixture of likelihood
+ratios reaches 1 / risk. By Ville's inequality a true hypothesis is rejected with chance at most `risk`,
+whenever we choose to stop. A wrong claim needs its bad side to pass, so the sides do not split the risk;
+attempts do, and their risks sum to less than 1 − confidence.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from activexai.evidence import Evidence
+from activexai.logic.formula import BoolArray
+
+# Error rates that the mixture bets on, as shares of the limit, and the stake on each.
+_BETS = {0.0: 0.5, 0.25: 0.3, 0.55: 0.2}
+_LARGEST_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Give up on a side once its failures pass `slack` plus `share` of those that the limit allows."""
+
+    slack: float
+    share: float
+
+
+STRICT, BRISK, PATIENT = Patience(0, 0), Patience(0, 0.55), Patience(2, 0.55)
+
+
+@dataclass
+class Side:
+    """One stream of draws that should all get one outcome. `wrong` asks the model and marks those that do not."""
+
+    draw: Callable[[int], BoolArray]
+    wrong: Callable[[BoolArray], BoolArray]
+    limit: float
+    #: Draws to make even after it has passed, to look for rare causes.
+    at_least: int = 0
+    draws: int = 0
+    failures: list[BoolArray] = field(default_factory=list)
+
+    @property
+    def rate(self) -> float:
+        return len(self.failures) / max(1, self.draws)
+
+    def sample(self, count: int) -> None:
+        rows = self.draw(count)
+        self.failures.extend(rows[self.wrong(rows)])
+        self.draws += count
+
+    def hopeless(self, patience: Patience) -> bool:
+        allowed = patience.slack + patience.share * self.limit * self.draws
+        return len(self.failures) > allowed
+
+
+class Tester:
+    """Tests the candidates for one question, and words the evidence."""
+
+    def __init__(self, error: float, confidence: float, scope: str) -> None:
+        self.error, self.confidence, self.scope = error, confidence, scope
+        self._attempts = 0
+
+    def screen(self, sides: Sequence[Side], patience: Patience) -> bool:
+        """A few draws that weed out bad candidates before any confidence is spent on them."""
+        return _run(sides, patience, lambda side: math.ceil(0.4 / self.error) - side.draws)
+
+    def test(self, sides: Sequence[Side], patience: Patience) -> bool:
+        """Whether every side's error is within its limit, judged on draws made from now on."""
+        self._attempts += 1
+        risk = (1 - self.confidence) * 0.6 / self._attempts**2  # the sum of 0.6 / i² is 0.987
+        before = {id(side): (side.draws, len(side.failures)) for side in sides}
+        bets = {0.0: 1.0} if patience == STRICT else _BETS
+
+        def still_needed(side: Side) -> int:
+            draws, failures = before[id(side)]
+            needed = _draws_needed(side.draws - draws, len(side.failures) - failures, side.limit, risk, bets)
+            return max(needed, side.at_least - side.draws)
+
+        return _run(sides, patience, still_needed)
+
+    def passes(self, sides: Sequence[Side], patience: Patience) -> bool:
+        return self.screen(sides, patience) and self.test(sides, patience)
+
+    def tested(self, sides: Sequence[Side]) -> Evidence:
+        return Evidence("tested", self.scope, self.error, self.confidence, sum(side.draws for side in sides))
+
+    def partial(self, reason: str, sides: Sequence[Side] = ()) -> Evidence:
+        error = max((side.rate for side in sides if side.draws), default=None)
+        return Evidence(
+            "partial", self.scope, error, samples=sum(side.draws for side in sides), reason=reason
+        )
+
+
+def _run(sides: Sequence[Side], patience: Patience, still_needed: Callable[[Side], int]) -> bool:
+    unsettled = list(sides)
+    while unsettled:
+        side = unsettled.pop(0)
+        if (needed := still_needed(side)) > 0:
+            # Batches grow with the draws so far, which bounds the calls wasted after a failure.
+            side.sample(min(needed, max(2, side.draws // 3), _LARGEST_BATCH))
+            if side.hopeless(patience):
+                return False
+            unsettled.append(side)
+    return True
+
+
+def _draws_needed(draws: int, failures: int, limit: float, risk: float, bets: dict[float, float]) -> int:
+    """How many more draws, if none fails, bring the mixture to 1 / risk."""
+    live = {share: stake for share, stake in bets.items() if share or not failures}
+    shares, stakes = np.array(list(live)), np.array(list(live.values()))
+    per_success = np.log1p(-shares * limit) - math.log1p(-limit)
+    wealth = (
+        np.log(stakes) + (draws - failures) * per_success + np.log(np.where(shares, shares, 1)) * failures
+    )
+    # The best single bet is enough by itself, so the answer is at most its count.
+    low, high = 0, max(0, math.ceil(((-math.log(risk) - wealth) / per_success).min()))
+    while low < high:
+        middle = (low + high) // 2
+        enough = np.logaddexp.reduce(wealth + middle * per_success) >= -math.log(risk)
+        low, high = (low, middle) if enough else (middle + 1, high)
+    return low

@@ -1,0 +1,1 @@
+"""Formulas, decision diagrams and SAT. Imports nothing else of ours."""

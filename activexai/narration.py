@@ -1,0 +1,238 @@
+"""Turning what the algorithms found into results in the user's words."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from activexai.evidence import Evidence
+from activexai.learn.relevance import Relevance
+from activexai.learn.rule import Learned
+from activexai.logic.formula import BoolArray, Formula, Literal, all_of
+from activexai.logic.words import counted, listing
+from activexai.oracles.probe import Probe
+from activexai.oracles.route import Route, RouteOracle
+from activexai.reasons.why import Reason
+from activexai.reasons.why_not import Change
+from activexai.report.scenes import MapScene, Scene
+from activexai.results import Relevant, Rule, Validation, Why, WhyNot
+from activexai.vocab import Grid
+
+_TURNS_LISTED = 16
+
+
+class Narrator:
+    """It makes no calls: every input that it describes has been asked about already."""
+
+    def __init__(self, probe: Probe, calls: int, notes: Iterable[str]) -> None:
+        self._probe, self._calls, self._notes = probe, calls, list(notes)
+        self._vocabulary = probe.caller.vocabulary
+        self._centre = probe.distribution.centre
+
+    def relevant(self, relevance: Relevance, evidence: Evidence) -> Relevant:
+        variables = sorted(relevance.witnesses)
+        rows = np.array([relevance.witnesses[variable] for variable in variables], bool)
+        inputs = self._vocabulary.inputs(rows.reshape(-1, len(self._centre)))
+        found = f"{len(variables)} of {counted(len(self._centre), self._vocabulary.noun)}"
+        names = f": {listing(self._names(variables))}" if variables else ""
+        return Relevant(
+            pairs=inputs.reshape(len(variables), 2, *inputs.shape[1:]),
+            missed=None if evidence.kind == "partial" else evidence.error,
+            **self._common(
+                f"whether {self._probe.claim} was found to depend on {found}{names}", variables, evidence
+            ),
+        )
+
+    def rule(self, learned: Learned, relevance: Relevance, *, implies: bool) -> Rule:
+        formula, claim = learned.formula.named(self._vocabulary.wording), self._probe.claim
+        if not formula.size:
+            outcome = self._probe.target.describe(bool(formula(self._centre[None])[0]))
+            sentence = (
+                f"{outcome}, for every input"
+                if learned.evidence.kind == "proved"
+                else f"no rule was found for when {claim}"
+            )
+        else:
+            sentence = f"{formula} ⇒ {claim}" if implies else f"{claim} ⇔ {formula}"
+        notes = []
+        if formula.size and (implies or learned.evidence.kind != "proved"):
+            outcome = f"the cases where {claim}" if implies else "the rarer outcome"
+            share = "an unknown share" if learned.coverage is None else f"about {learned.coverage:.0%}"
+            notes.append(f"It covers {share} of {outcome}.")
+        if isinstance(self._probe.caller.oracle, RouteOracle) and None in self._outputs():
+            notes.append(
+                f"Some maps had no route at all; they count as: {self._probe.target.describe(False)}."
+            )
+        return Rule(
+            formula=formula,
+            implies=implies,
+            coverage=learned.coverage,
+            **self._common(
+                sentence, formula.variables, learned.evidence, notes, rerouted=self._cause(formula, relevance)
+            ),
+        )
+
+    def why(self, reason: Reason, survives_hiding: bool | None) -> Why:
+        variables = np.flatnonzero(reason.kept).tolist()
+        formula, answer = self._as_in(self._centre, variables), self._probe.answer(self._centre)
+        outcome, proved = self._probe.claim, reason.evidence.kind == "proved"
+        if self._probe.target.label(answer) not in (True, False) and not self._probe.target.labelled:
+            self._notes.append(f"{_capital(self._probe.target.report(answer))}.")
+        if variables:
+            sentence = f"{outcome} because {formula}"
+        else:
+            sentence = f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"
+        notes = []
+        if survives_hiding is not None:
+            hidden = f"{'that' if len(variables) == 1 else 'those'} hidden"
+            notes.append(
+                f"With {hidden} it still is, so there are other reasons."
+                if survives_hiding
+                else f"With {hidden}, it no longer is."
+            )
+        witnesses = np.array(reason.witnesses, bool).reshape(-1, len(self._centre))
+        return Why(
+            label=self._probe.target.label(answer),
+            formula=formula,
+            witnesses=self._vocabulary.inputs(witnesses) if proved else None,
+            survives_hiding=survives_hiding,
+            **self._common(sentence, variables, reason.evidence, notes),
+        )
+
+    def why_not(self, change: Change, wanted: Any) -> WhyNot:
+        target, row = self._probe.target, change.row
+        now = [f"As it is, {target.report(self._probe.answer(self._centre))}."]
+        if row is None:
+            how = "there is no change" if change.evidence.kind == "proved" else "no change was found"
+            common = self._common(f"{how} after which {self._probe.claim}", [], change.evidence, now)
+            return WhyNot(label=wanted, input=None, route=None, **common)
+        answer, changed = self._probe.answer(row), row != self._centre
+        variables, rest = (
+            np.flatnonzero(changed).tolist(),
+            np.flatnonzero(~changed & self._probe.distribution.free).tolist(),
+        )
+        condition = str(self._as_in(row, variables))
+        if self._probe.distribution.spread and len(rest) < len(variables):
+            count = counted(len(variables), self._vocabulary.noun)
+            condition = (
+                f"{count} are hidden, so that only {self._as_in(row, rest)}"
+                if rest
+                else f"all {count} are hidden"
+            )
+        route = answer.output if isinstance(answer.output, Route) else None
+        if route is not None:
+            now.append(f"The new route: {_turns(route)}.")
+        return WhyNot(
+            label=target.label(answer),
+            input=self._vocabulary.inputs(row[None])[0],
+            route=None if route is None else tuple(route),
+            **self._common(
+                f"{target.report(answer)} if {condition}",
+                variables,
+                change.evidence,
+                now,
+                changed=row,
+                rerouted=row,
+            ),
+        )
+
+    def validation(
+        self, formula: Formula, row: BoolArray | None, evidence: Evidence, *, implies: bool
+    ) -> Validation:
+        formula = formula.named(self._vocabulary.wording)
+        holds = None if evidence.kind == "partial" else row is None
+        verdict = {True: "it holds", False: "it does not hold", None: "it is not settled"}[holds]
+        claim = f"{formula} ⇒ {self._probe.claim}" if implies else f"{self._probe.claim} ⇔ {formula}"
+        notes = []
+        if row is not None:
+            value = "true" if formula(row[None])[0] else "false"
+            notes.append(
+                f"On the counterexample the formula is {value}, but {self._probe.target.report(self._probe.answer(row))}."
+            )
+        return Validation(
+            formula=formula,
+            holds=holds,
+            counterexample=None if row is None else self._vocabulary.inputs(row[None])[0],
+            **self._common(f"{verdict} that {claim}", formula.variables, evidence, notes),
+        )
+
+    def _common(
+        self,
+        sentence: str,
+        variables: Iterable[int],
+        evidence: Evidence,
+        notes: Iterable[str] = (),
+        *,
+        changed: BoolArray | None = None,
+        rerouted: BoolArray | None = None,
+    ) -> dict[str, Any]:
+        variables = tuple(variables)
+        ours = sentence.startswith(
+            ("the ", "no ", "there ", "some ", "not every ", "every ", "it ", "whether ", "at least ")
+        )
+        return {
+            "sentence": f"{_capital(sentence) if ours else sentence}.",  # a user's name keeps its case
+            "notes": (*notes, *self._notes, *self._vocabulary.remarks()),
+            "evidence": evidence,
+            "variables": variables,
+            "features": tuple(self._names(variables)),
+            "calls": self._calls,
+            "seconds": self._probe.budget.seconds,
+            "scene": self._with_routes(self._vocabulary.scene(changed), rerouted),
+        }
+
+    def _with_routes(self, scene: Scene, rerouted: BoolArray | None) -> Scene:
+        oracle, grid = self._probe.caller.oracle, self._vocabulary
+        if not (isinstance(scene, MapScene) and isinstance(oracle, RouteOracle) and isinstance(grid, Grid)):
+            return scene
+        route = self._probe.answer(self._centre).output
+        layout = oracle.layout(grid, route)
+        scene = replace(
+            scene, route=route and route.cells, ends=layout[:2] if layout else (), via=self._probe.target.via
+        )
+        if rerouted is None or (other := self._probe.answer(rerouted).output) is None:
+            return scene
+        changes = np.flatnonzero(rerouted != self._centre).tolist()
+        caption = (
+            f"route if {self._as_in(rerouted, changes)}" if len(changes) == 1 else "route after the change"
+        )
+        return replace(scene, other_route=other.cells, other_caption=caption)
+
+    def _cause(self, formula: Formula, relevance: Relevance) -> BoolArray | None:
+        """One change to a map, among the formula's cells, that alters the outcome and leaves a route."""
+        if not isinstance(self._probe.caller.oracle, RouteOracle):
+            return None
+        at_instance = self._probe.holds(self._centre)
+        rows = [
+            pair[not at_instance]
+            for variable, pair in relevance.witnesses.items()
+            if variable in formula.variables
+        ]
+        rows = [row for row in rows if self._probe.answer(row).output is not None]
+        return min(rows, key=lambda row: (row != self._centre).sum(), default=None)
+
+    def _outputs(self) -> list[Any]:
+        return [answer.output for answer in self._probe.caller.remembered()]
+
+    def _names(self, variables: Iterable[int]) -> list[str]:
+        return [self._vocabulary.wording(variable).name for variable in variables]
+
+    def _as_in(self, row: BoolArray, variables: list[int]) -> Formula:
+        return all_of(
+            Literal(variable, bool(row[variable]), self._vocabulary.wording(variable))
+            for variable in variables
+        )
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _turns(route: Route) -> str:
+    cells = [str(cell) for cell in route]
+    turning = np.flatnonzero(np.diff(route.cells, 2, axis=0).any(axis=1)) + 1
+    turns = [cells[place] for place in sorted({0, *turning.tolist(), len(cells) - 1})]
+    if len(turns) > _TURNS_LISTED:
+        turns = [*turns[: _TURNS_LISTED // 2], "…", *turns[-_TURNS_LISTED // 2 :]]
+    return " → ".join(turns)

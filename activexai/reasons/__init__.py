@@ -1,0 +1,1 @@
+"""Why and why not, written once against the checker interface."""

@@ -1,0 +1,93 @@
+"""The checker that needs only calls."""
+
+import itertools
+
+import numpy as np
+
+from activexai.evidence import NOTHING_CHANGED, Evidence
+from activexai.learn.causes import Hunter
+from activexai.learn.search import find
+from activexai.learn.trial import BRISK, PATIENT, Side, Tester
+from activexai.logic.formula import BoolArray
+from activexai.oracles.budget import Stopped
+from activexai.oracles.probe import Probe
+from activexai.reasons.checker import Checker
+
+_MAX_CAUSES = 256
+_RECENT_FAILURES = 2
+_MEASURING_DRAWS = 40
+
+
+class Sampling(Checker):
+    """Holds when draws seldom change the outcome, and the known ways to change it no longer do.
+
+    Those are: for tiles, hiding everything else; for a map, each smallest change that was found to alter
+    the outcome, however rarely it is drawn; and for all, the latest counterexamples.
+    """
+
+    exact = False
+
+    def __init__(self, probe: Probe, tester: Tester, rng: np.random.Generator) -> None:
+        self._probe, self._tester, self._rng = probe, tester, rng
+        self._distribution = probe.distribution
+        self._patience = PATIENT if self._distribution.sparse else BRISK
+        self._threats: list[BoolArray] | None = None
+        self._failures: list[BoolArray] = []
+        self._sides: dict[bytes, Side] = {}
+        self._passed: list[Side] = []
+
+    def screen(self, kept: BoolArray) -> BoolArray | None:
+        centre = self._distribution.centre
+        for failure in self._failures:
+            if (failure == centre)[kept].all():
+                return failure
+        for threat in (*self._known_threats(), *self._failures[: -_RECENT_FAILURES - 1 : -1]):
+            if not self._probe.holds(row := np.where(kept, centre, threat)):
+                return row
+        side = self._side(kept)
+        return None if self._tester.screen([side], self._patience) else self._failed(side)
+
+    def check(self, kept: BoolArray) -> BoolArray | None:
+        if (row := self.screen(kept)) is not None:
+            return row
+        side = self._side(kept)
+        if not self._tester.test([side], self._patience):
+            return self._failed(side)
+        self._passed = [side]
+        return None
+
+    def evidence(self) -> Evidence:
+        return self._tester.tested(self._passed)
+
+    def unfinished(self, kept: BoolArray, reason: str, *, measure: bool) -> Evidence:
+        side = self._side(kept)
+        try:
+            while measure and side.draws < _MEASURING_DRAWS:
+                side.sample(1)
+        except (Stopped, KeyboardInterrupt):
+            pass  # what was measured until then stands
+        return self._tester.partial(reason, [side])
+
+    def _known_threats(self) -> list[BoolArray]:
+        if self._threats is None:
+            distribution, other = self._distribution, ~self._probe
+            if distribution.sparse:
+                causes = itertools.islice(Hunter(other, self._rng).causes(), _MAX_CAUSES)
+                threats = [distribution.flipped(cause) for cause in causes]
+            else:
+                threats = [distribution.opposite] if distribution.spread else []
+            if not any(other.holds(threat) for threat in threats):
+                if (found := find(other, self._rng, self._tester.error)) is None:
+                    raise Stopped(NOTHING_CHANGED)
+                threats.append(found)
+            self._threats = threats
+        return self._threats
+
+    def _side(self, kept: BoolArray) -> Side:
+        distribution = self._distribution.keeping(kept)
+        side = Side(lambda count: distribution.draw(self._rng, count), ~self._probe, self._tester.error)
+        return self._sides.setdefault(np.packbits(kept).tobytes(), side)
+
+    def _failed(self, side: Side) -> BoolArray:
+        self._failures += side.failures
+        return side.failures[-1]

@@ -1,0 +1,158 @@
+"""Drawing results with matplotlib. The colours are Okabe and Ito's, which suit colour-blind readers."""
+
+import math
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from activexai.report.scenes import BitsScene, ClipScene, MapScene, Scene
+from activexai.results import Result, WhyNot
+
+BLUE, SKY, ORANGE, RED, GREEN, YELLOW = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#F0E442"
+_WIDTH = 10.0
+_FRAMES_PER_ROW = 4
+_DIMMED = 0.3
+_MIN_MAP_VIEW = 32
+
+
+def figure(results: list[Result], *, titles: bool = True) -> Figure:
+    """The results one above another, on a figure that needs no display."""
+    heights = [_height(result.scene) + 1.1 * titles for result in results]
+    sheet = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained")
+    for result, ax in zip(
+        results, sheet.subplots(len(results), squeeze=False, height_ratios=heights)[:, 0], strict=True
+    ):
+        plot(result, ax, title=titles)
+    return sheet
+
+
+def plot(result: Result, ax: Axes | None, *, title: bool = True) -> Axes:
+    scene = result.scene
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=(_WIDTH, _height(scene) + 1.1), layout="constrained")
+    if isinstance(scene, MapScene):
+        _draw_map(ax, scene, result)
+    elif isinstance(scene, ClipScene):
+        _draw_clip(ax, scene, result)
+    else:
+        _draw_bits(ax, scene, result)
+    if title:
+        columns = max(
+            40, int(12.5 * ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi)
+        )
+        lines = textwrap.wrap(result.sentence, columns, max_lines=4) + textwrap.wrap(
+            str(result.evidence), columns
+        )
+        ax.set_title("\n".join(lines), loc="left", fontsize=10, parse_math=False)
+    return ax
+
+
+def _height(scene: Scene) -> float:
+    if isinstance(scene, ClipScene):
+        count, height, width, _ = scene.frames.shape
+        across = _frames_across(scene)
+        return _WIDTH * math.ceil(count / across) * 1.12 * height / (across * width)
+    return 7.0 if isinstance(scene, MapScene) else 1.8
+
+
+def _frames_across(scene: ClipScene) -> int:
+    count, height, width, _ = scene.frames.shape
+    return min(count, _FRAMES_PER_ROW if width > height and count <= 8 else 2 * _FRAMES_PER_ROW)
+
+
+def _draw_bits(ax: Axes, scene: BitsScene, result: Result) -> None:
+    places = range(len(result.variables))
+    ax.scatter(places, [0] * len(places), marker="s", s=180, color=BLUE)
+    ax.set_xticks(places, result.features, rotation=45, ha="right", parse_math=False)
+    ax.set(yticks=[], xlim=(-1, max(len(places), 12)), xlabel=f"{len(places)} of {scene.count:,} variables")
+    ax.spines[["left", "top", "right"]].set_visible(False)
+
+
+def _draw_map(ax: Axes, scene: MapScene, result: Result) -> None:
+    height, width = scene.blocked.shape
+    ax.imshow(
+        scene.blocked, cmap=ListedColormap(["white", "#555555"]), vmin=0, vmax=1, interpolation="nearest"
+    )
+    ys, xs = np.divmod(np.array(result.variables, int), width)
+    routes = [route for route in (scene.route, scene.other_route) if route is not None]
+    points = np.vstack([np.c_[xs, ys], *routes, *scene.ends, *([scene.via] if scene.via else [])])
+    span = _zoom(ax, points, width, height)
+    walls = scene.blocked[ys, xs]
+    names = (
+        ("wall to open", "cell to block")
+        if isinstance(result, WhyNot)
+        else ("wall that matters", "free cell that matters")
+    )
+    for chosen, colour, name in ((walls, SKY, names[0]), (~walls, ORANGE, names[1])):
+        side = max(1, span / 70)  # still visible on a large map
+        for place, (x, y) in enumerate(zip(xs[chosen], ys[chosen], strict=True)):
+            ax.add_patch(
+                Rectangle(
+                    (x - side / 2, y - side / 2),
+                    side,
+                    side,
+                    fc=colour,
+                    ec="black",
+                    lw=0.6,
+                    label=None if place else name,
+                )
+            )
+    if scene.route is not None:
+        ax.plot(*scene.route.T, color=BLUE, lw=2.5, label="route")
+    if scene.other_route is not None:
+        ax.plot(*scene.other_route.T, color=RED, lw=2, ls=(0, (2, 1.5)), label=scene.other_caption)
+    for cell, marker, name in zip(scene.ends, "o*", ("start", "goal"), strict=False):
+        ax.plot(
+            *cell,
+            marker,
+            ms=15 if marker == "*" else 10,
+            mfc=GREEN,
+            mec="black",
+            label=f"{name} {tuple(cell)}",
+        )
+    if scene.via:
+        ax.plot(*scene.via, "D", ms=8, mfc=YELLOW, mec="black", label=f"asked about {tuple(scene.via)}")
+    ax.set(xlabel="x", ylabel="y", anchor="W")
+    ax.locator_params(integer=True)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+
+
+def _zoom(ax: Axes, points: Any, width: int, height: int) -> float:
+    """Show the points with some room round them; the longer side of the view, in cells."""
+    if not len(points):
+        return max(width, height)
+    low, high = points.min(axis=0), points.max(axis=0)
+    room = np.maximum((_MIN_MAP_VIEW // 2 - (high - low)) / 2, max(3, 0.12 * (high - low).max())).round()
+    (left, top), (right, bottom) = np.maximum(low - room, 0), np.minimum(high + room, (width - 1, height - 1))
+    ax.set(xlim=(left - 0.5, right + 0.5), ylim=(bottom + 0.5, top - 0.5))
+    return float(max(right - left, bottom - top))
+
+
+def _draw_clip(ax: Axes, scene: ClipScene, result: Result) -> None:
+    count, height, width, _ = scene.frames.shape
+    across = _frames_across(scene)
+    step_x, step_y = 1.02 * width, 1.14 * height
+    marked = np.isin(np.arange(math.prod(scene.tiles)), result.variables).reshape(scene.tiles)
+    lighting = bool(result.variables) and not isinstance(result, WhyNot)  # a why-not's frames show the change
+    row_edges = np.searchsorted(scene.rows, range(scene.tiles[1] + 1))
+    column_edges = np.searchsorted(scene.columns, range(scene.tiles[2] + 1))
+    for place, (frame, period) in enumerate(zip(scene.frames, scene.periods, strict=True)):
+        left, top = place % across * step_x, place // across * step_y
+        lit = marked[period][np.ix_(scene.rows, scene.columns)] | (not lighting)
+        picture = frame * np.where(lit, 1, _DIMMED)[..., None] / 255
+        ax.imshow(picture, extent=(left, left + width, top + height, top))
+        ax.text(left, top + 1.02 * height, scene.captions[place], va="top", fontsize=9)
+        for row, column in np.argwhere(marked[period]):
+            (y, bottom), (x, right) = row_edges[row : row + 2], column_edges[column : column + 2]
+            style = {"ec": YELLOW, "lw": 1.5} if lighting else {"ec": "white", "lw": 0.4}
+            ax.add_patch(Rectangle((left + x, top + y), right - x, bottom - y, fill=False, **style))
+    ax.set(xlim=(0, across * step_x), ylim=(math.ceil(count / across) * step_y, 0), anchor="NW")
+    ax.set_axis_off()

@@ -1,0 +1,162 @@
+"""Exact checkers: by SAT on an encoding, or by trying every input."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from activexai.evidence import Evidence
+from activexai.logic.formula import BoolArray, Formula
+from activexai.logic.sat import Solver
+from activexai.oracles.base import Answer
+from activexai.oracles.probe import Probe
+from activexai.oracles.targets import Label
+from activexai.reasons.checker import Checker
+from activexai.whitebox.encoding import Encoding
+
+#: With this few variables, trying every input costs about as much as a test.
+MAX_EXHAUSTED = 8
+_FRESH_INPUTS = 32
+_STORED_INPUTS = 256
+
+
+class Unfaithful(ValueError):
+    """The encoding and the model disagree, so nothing can be proved with it."""
+
+
+class Exact(Checker):
+    """A checker that is also the learner's prover."""
+
+    exact = True
+
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        self._distribution = probe.distribution
+
+    @abstractmethod
+    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None: ...
+
+    def proof(self) -> Evidence:
+        return Evidence("proved", self._probe.caller.vocabulary.scope(drawn=False), 0.0)
+
+    def evidence(self) -> Evidence:
+        return self.proof()
+
+    def unfinished(self, kept: BoolArray, reason: str, *, measure: bool) -> Evidence:
+        scope = self._probe.caller.vocabulary.scope(drawn=False)
+        return Evidence("partial", scope, reason=f"{reason}; it holds, but may not be minimal")
+
+
+class Exhaustive(Exact):
+    def __init__(self, probe: Probe) -> None:
+        super().__init__(probe)
+        free = np.flatnonzero(self._distribution.free)
+        flips = (np.arange(2 ** len(free))[:, None] >> np.arange(len(free))) & 1
+        self._rows = np.repeat(self._distribution.centre[None], len(flips), axis=0)
+        self._rows[:, free] ^= flips[np.argsort(flips.sum(axis=1), kind="stable")].astype(bool)
+
+    def check(self, kept: BoolArray) -> BoolArray | None:
+        rows = self._rows[(self._rows == self._distribution.centre)[:, kept].all(axis=1)]
+        return self._first_wrong(rows, np.ones(len(rows), bool))
+
+    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
+        rows = self._rows[formula(self._rows)] if implies else self._rows
+        return self._first_wrong(rows, formula(rows))
+
+    def _first_wrong(self, rows: BoolArray, expected: BoolArray) -> BoolArray | None:
+        done = 0
+        while done < len(rows):
+            batch = slice(done, done := 2 * done + 2)
+            if len(wrong := rows[batch][self._probe(rows[batch]) != expected[batch]]):
+                return wrong[0].copy()
+        return None
+
+
+class SatProver(Exact):
+    """A claim is proved when its negation is unsatisfiable together with the encoding.
+
+    `supplied` marks the user's own CNF, as opposed to one read from the model.
+    """
+
+    def __init__(
+        self, probe: Probe, encoding: Encoding, solver: Solver, rng: np.random.Generator, *, supplied: bool
+    ) -> None:
+        super().__init__(probe)
+        self._encoding, self._solver, self._rng, self._supplied = encoding, solver, rng, supplied
+        accepted = (
+            {label: probe.accepts(Answer(label, label)) for label in encoding.outputs}
+            if _about_labels(probe, encoding)
+            else {False: not probe.wanted, True: probe.wanted}
+        )
+        self._outcome = {
+            value: solver.any_of(
+                [literal for label, literal in encoding.outputs.items() if accepted[label] == value]
+            )
+            for value in (False, True)
+        }
+        self._accepted = accepted
+        self._compared: int | None = None
+
+    def check(self, kept: BoolArray) -> BoolArray | None:
+        return self._input([self._outcome[False]], kept, outcome=False)
+
+    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
+        claim, nothing = self._solver.encode(formula), np.zeros_like(self._distribution.free)
+        row = self._input([claim, self._outcome[False]], nothing, outcome=False)
+        if row is None and not implies:
+            row = self._input([-claim, self._outcome[True]], nothing, outcome=True)
+        return row
+
+    def proof(self) -> Evidence:
+        proof = super().proof()
+        if not self._supplied:
+            return proof
+        return replace(
+            proof, scope=f"{proof.scope} for which the CNF gives an output", agreement=self._compared
+        )
+
+    def _input(self, assumptions: list[int], kept: BoolArray, *, outcome: bool) -> BoolArray | None:
+        self._compare()
+        self._probe.budget.check_time()
+        solver, distribution = self._solver, self._distribution
+        pinned = kept | ~distribution.free
+        assumptions = assumptions + [
+            solver.variable(i, distribution.centre[i]) for i in np.flatnonzero(pinned).tolist()
+        ]
+        # The solver's own first answer is nearly all false, which teaches the learner less than a draw.
+        row = distribution.keeping(kept).draw(self._rng, 1)[0]
+        values = solver.solve_near(
+            assumptions, {i: row[i] for i in self._rng.permutation(np.flatnonzero(~pinned)).tolist()}
+        )
+        if values is None:
+            return None
+        row[list(values)] = list(values.values())
+        if self._probe.holds(row) != outcome:
+            raise Unfaithful("the model does not confirm a counterexample that its encoding gives")
+        return row
+
+    def _compare(self) -> None:
+        """Once for each question, check the encoding against the model on fresh inputs and recent calls."""
+        if self._compared is not None:
+            return
+        probe, caller = self._probe, self._probe.caller
+        stored = len(caller.remembered())
+        fresh = self._distribution.draw(
+            self._rng, _FRESH_INPUTS if stored < _FRESH_INPUTS else _FRESH_INPUTS // 4
+        )
+        recent = caller.recall(list(range(max(0, stored - _STORED_INPUTS), stored)))
+        rows = np.unique(np.vstack([self._distribution.centre, fresh, recent]), axis=0)
+        agreed = sum(
+            {self._accepted[label] for label in self._encoding.possible_labels(self._solver, row)}
+            == {outcome}
+            for row, outcome in zip(rows, probe(rows).tolist(), strict=True)
+        )
+        if agreed < len(rows):
+            raise Unfaithful(f"the encoding agrees with the model on only {agreed} of {len(rows)} inputs")
+        self._compared = len(rows)
+
+
+def _about_labels(probe: Probe, encoding: Encoding) -> bool:
+    """A single output literal stands for the label `True`, or for the target where that is no such label."""
+    boolean_label = isinstance(probe.target, Label) and probe.target.value in (False, True)
+    return boolean_label or not encoding.single_output or probe.caller.oracle is encoding

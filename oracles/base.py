@@ -1,0 +1,112 @@
+"""The interface of an oracle, and the reading of a model's outputs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from activexai.logic.formula import BoolArray, IndexArray
+from activexai.vocab.base import Vocabulary
+from activexai.vocab.grid import Cell
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What the model said about one input. A predicate gets `output`."""
+
+    output: Any
+    label: Any = None
+    scores: NDArray[np.floating] | None = None
+
+
+class Oracle(ABC):
+    """A model, asked in batches."""
+
+    #: The labels that it can give, in the order of its scores, where they are known.
+    labels: Sequence[Any] | None = None
+    #: Whether worker processes help. They do not for a model that uses every core itself.
+    parallel = True
+
+    @abstractmethod
+    def __call__(self, batch: NDArray[Any]) -> Any:
+        """Labels `(m,)` or scores `(m, k)`; for a predicate target, any `m` outputs."""
+
+    def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
+        """Check that the vocabulary suits this model, and return it as the model will see it."""
+        return vocabulary
+
+    def answers(self, batch: NDArray[Any], *, labelled: bool) -> list[Answer]:
+        outputs = checked(self(batch), len(batch))
+        return _labelled(outputs, self.labels) if labelled else [Answer(output) for output in outputs]
+
+    def suspects(self, vocabulary: Vocabulary, answer: Answer) -> IndexArray:
+        """Variables likely to change this answer alone. A hint: the model is asked about each."""
+        return np.empty(0, np.intp)
+
+    def leads(self, vocabulary: Vocabulary, answer: Answer, via: Cell | None) -> Iterator[BoolArray]:
+        """Inputs likely to get another answer than the instance's. A hint, like `suspects`."""
+        return iter(())
+
+
+class Function(Oracle):
+    def __init__(self, function: Callable[[NDArray[Any]], Any]) -> None:
+        self.function = function
+
+    def __call__(self, batch: NDArray[Any]) -> Any:
+        return self.function(batch)
+
+
+def checked(outputs: Any, count: int) -> Any:
+    """The outputs as a list or an array of our own, one for each input and free of NaN."""
+    if hasattr(outputs, "detach"):
+        outputs = outputs.detach().cpu()
+        outputs = (outputs.double() if outputs.is_floating_point() else outputs).numpy()
+    if not isinstance(outputs, list):
+        outputs = np.array(outputs, dtype=None if hasattr(outputs, "__array__") else object)
+    shape = outputs.shape if isinstance(outputs, np.ndarray) else (len(outputs),)
+    if shape[:1] != (count,):
+        raise ValueError(
+            f"the model returned shape {shape} for a batch of {count}; "
+            f"it must return labels ({count},) or scores ({count}, k)"
+        )
+    if _has_nan(outputs):
+        raise ValueError("the model returned NaN")
+    return outputs
+
+
+def plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _has_nan(value: Any) -> bool:
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.dtype.kind == "f" and bool(np.isnan(value).any())
+    if isinstance(value, list | tuple | np.ndarray):
+        return any(map(_has_nan, value))
+    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+def _labelled(outputs: Any, names: Sequence[Any] | None) -> list[Answer]:
+    advice = "to explain a property of such an output, pass a predicate, such as target=lambda y: y > 0.5"
+    if not any(isinstance(output, list | tuple | np.ndarray) for output in outputs):
+        labels = [plain(output) for output in outputs]
+        if any(isinstance(label, float) and not label.is_integer() for label in labels):
+            raise ValueError(
+                f"the model returned one fractional number for each input, not a label; {advice}"
+            )
+        return [Answer(label, label) for label in labels]
+    try:
+        scores = np.asarray(outputs, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"the model returned neither labels (m,) nor scores (m, k); {advice}") from None
+    if scores.ndim != 2 or scores.shape[1] < 2:
+        raise ValueError(
+            f"the model returned shape {scores.shape}, not labels (m,) or scores (m, k) with k > 1; {advice}"
+        )
+    if names is not None and len(names) != scores.shape[1]:
+        raise ValueError(f"the model returned {scores.shape[1]} scores, but {len(names)} labels were given")
+    names = range(scores.shape[1]) if names is None else names
+    return [Answer(row, names[best], row) for row, best in zip(scores, scores.argmax(axis=1), strict=True)]

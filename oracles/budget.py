@@ -1,0 +1,86 @@
+"""Limits on calls and time, and the progress bar that shows them."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from activexai.evidence import INTERRUPTED
+
+_RESERVED_SHARE, _RESERVED_CALLS = 0.2, 60
+
+
+class Stopped(Exception):
+    """A question must end now with what it has; the message says why."""
+
+
+#: What ends a question early, with a partial result.
+STOPS = (Stopped, KeyboardInterrupt)
+
+
+def stop_reason(stop: BaseException) -> str:
+    return INTERRUPTED if isinstance(stop, KeyboardInterrupt) else str(stop)
+
+
+class Budget:
+    """Shared by all the questions to one explainer. The clock runs only while one is being answered."""
+
+    def __init__(self, max_calls: int | None, max_seconds: float | None, *, progress: bool) -> None:
+        for name, limit in (("max_calls", max_calls), ("max_seconds", max_seconds)):
+            if limit is not None and not limit > 0:
+                raise ValueError(f"{name} must be above 0, not {limit}")
+        self.max_calls = math.inf if max_calls is None else max_calls
+        self.max_seconds = math.inf if max_seconds is None else max_seconds
+        self.calls = 0
+        self._progress = progress
+        self._seconds_before, self._started = 0.0, time.perf_counter()
+        self._reserve = (0.0, 0.0)
+        self._bar: Any = None
+
+    @property
+    def calls_left(self) -> float:
+        return self.max_calls - self.calls
+
+    @property
+    def seconds(self) -> float:
+        """The time that the current question has taken."""
+        return time.perf_counter() - self._started
+
+    @property
+    def seconds_left(self) -> float:
+        return self.max_seconds - self._seconds_before - self.seconds
+
+    @contextmanager
+    def question(self, name: str) -> Iterator[None]:
+        from tqdm import tqdm
+
+        self._started = time.perf_counter()
+        seconds = _RESERVED_SHARE * self.seconds_left if self.max_seconds < math.inf else 0
+        self._reserve = (min(_RESERVED_SHARE * self.calls_left, _RESERVED_CALLS), seconds)
+        total = self.calls_left if self.max_calls < math.inf else None
+        hidden = None if self._progress else True  # None hides it unless standard error is a terminal
+        with tqdm(desc=name, total=total, unit=" calls", delay=1, leave=False, disable=hidden) as self._bar:
+            try:
+                yield
+            finally:
+                self._seconds_before += self.seconds
+
+    def spend(self, calls: int) -> None:
+        self.calls += calls
+        if self._bar is not None:
+            self._bar.update(calls)
+
+    def check_time(self, reserved: float = 0) -> None:
+        if self.seconds_left <= reserved:
+            raise Stopped(f"the budget of {self.max_seconds:g} s ran out")
+
+    def check_calls(self, reserved: float = 0) -> None:
+        if self.calls_left < reserved + 1:
+            raise Stopped(f"the budget of {self.max_calls:,} calls ran out")
+
+    def check_reserve(self) -> None:
+        """Stop a search while enough is left to measure the error of its best answer."""
+        calls, seconds = self._reserve
+        self.check_calls(calls)
+        self.check_time(seconds)

@@ -1,0 +1,49 @@
+"""Fitted scikit-learn estimators and pipelines."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from activexai.oracles.base import Answer, Oracle, checked, plain
+from activexai.vocab import Bits, Vocabulary
+
+
+class Estimator(Oracle):
+    """The label is always that of `predict`. Probabilities, which can disagree with it, only guide the search."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        classes = getattr(model, "classes_", None)
+        self.labels = None if classes is None else [plain(label) for label in classes]
+        self._columns = getattr(model, "feature_names_in_", None)
+
+    def __call__(self, batch: NDArray[Any]) -> Any:
+        return self.model.predict(self._table(batch))
+
+    def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
+        if not isinstance(vocabulary, Bits):
+            return vocabulary
+        width = getattr(self.model, "n_features_in_", len(vocabulary))
+        if width != len(vocabulary):
+            raise ValueError(f"the model takes {width} features, but the vocabulary has {len(vocabulary)}")
+        columns, names = list(() if self._columns is None else self._columns), vocabulary.names or []
+        if columns != names and sorted(columns) == sorted(names):
+            raise ValueError(f"the names are in another order than the model's columns, {columns}")
+        return vocabulary
+
+    def answers(self, batch: NDArray[Any], *, labelled: bool) -> list[Answer]:
+        answers = super().answers(batch, labelled=labelled)
+        if not (labelled and hasattr(self.model, "predict_proba")):
+            return answers
+        scores = checked(self.model.predict_proba(self._table(batch)), len(batch))
+        return [Answer(answer.output, answer.label, row) for answer, row in zip(answers, scores, strict=True)]
+
+    def _table(self, batch: NDArray[Any]) -> Any:
+        rows = batch.reshape(len(batch), -1)
+        rows = rows.astype(np.int64) if rows.dtype == bool else rows  # several transformers refuse Booleans
+        if self._columns is None:
+            return rows
+        import pandas as pd
+
+        return pd.DataFrame(rows, columns=self._columns)

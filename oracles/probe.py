@@ -1,0 +1,68 @@
+"""The model as a Boolean function of the vocabulary's bits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from activexai.logic.formula import BoolArray
+from activexai.oracles.base import Answer
+from activexai.oracles.budget import Budget
+from activexai.oracles.caller import Caller
+from activexai.oracles.targets import Target
+from activexai.vocab import Distribution
+
+
+@dataclass(frozen=True)
+class Probe:
+    """True on the inputs where the target has the value `wanted`."""
+
+    caller: Caller
+    target: Target
+    wanted: bool = True
+
+    def __call__(self, bits: BoolArray) -> BoolArray:
+        return self._outcomes(self.caller.ask(bits))
+
+    def __invert__(self) -> Probe:
+        return replace(self, wanted=not self.wanted)
+
+    @property
+    def distribution(self) -> Distribution:
+        return self.caller.vocabulary.distribution
+
+    @property
+    def budget(self) -> Budget:
+        return self.caller.budget
+
+    @property
+    def claim(self) -> str:
+        return self.target.describe(self.wanted)
+
+    def answer(self, row: BoolArray) -> Answer:
+        return self.caller.ask(row[None])[0]
+
+    def holds(self, row: BoolArray) -> bool:
+        return self.accepts(self.answer(row))
+
+    def accepts(self, answer: Answer) -> bool:
+        return self.target.holds(answer) == self.wanted
+
+    def outcomes(self) -> BoolArray:
+        """The outcome of every call so far, oldest first."""
+        return self._outcomes(self.caller.remembered())
+
+    def margins(self) -> NDArray[np.float64] | None:
+        """How firmly each call so far had the outcome, or `None` for a model without scores."""
+        answers = self.caller.remembered()
+        if not answers or self.target.margin(answers[0]) is None:
+            return None
+        margins = np.nan_to_num(
+            [self.target.margin(answer) or 0.0 for answer in answers], posinf=1e6, neginf=-1e6
+        )
+        return margins if self.wanted else -margins
+
+    def _outcomes(self, answers: list[Answer]) -> BoolArray:
+        return np.fromiter(map(self.accepts, answers), bool, len(answers))

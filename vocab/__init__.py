@@ -1,0 +1,9 @@
+"""Vocabularies: the Boolean variables in which an explanation is written."""
+
+from activexai.vocab.base import Vocabulary
+from activexai.vocab.bits import Bits
+from activexai.vocab.distribution import Distribution
+from activexai.vocab.grid import Grid
+from activexai.vocab.video import VideoTiles
+
+__all__ = ["Bits", "Distribution", "Grid", "VideoTiles", "Vocabulary"]

@@ -1,0 +1,76 @@
+"""How inputs are drawn, also given that a formula is true."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from activexai.logic.diagram import Diagram
+from activexai.logic.formula import BoolArray, Formula
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A draw picks one of `rates`, then flips each `free` variable of `centre` with that chance."""
+
+    centre: BoolArray
+    free: BoolArray
+    rates: NDArray[np.float64]
+
+    @property
+    def sparse(self) -> bool:
+        """Draws stay near the centre, as for a map."""
+        return bool(self.rates.max() < 0.5)
+
+    @property
+    def spread(self) -> bool:
+        """Draws range from the centre to its opposite, as for tiles."""
+        return len(self.rates) > 1
+
+    @property
+    def opposite(self) -> BoolArray:
+        """The centre with every free variable flipped: for tiles, the blank input."""
+        return self.centre ^ self.free
+
+    def search_length(self, error: float) -> float:
+        """The most draws worth spending on a rare outcome. Uniform bits have no other way to find one."""
+        return (10 if self.sparse or self.spread else 200) / error
+
+    def flipped(self, variables: ArrayLike) -> BoolArray:
+        row = self.centre.copy()
+        row[np.asarray(variables, dtype=np.intp)] ^= True
+        return row
+
+    def keeping(self, kept: BoolArray) -> Distribution:
+        return replace(self, free=self.free & ~kept)
+
+    def draw(self, rng: np.random.Generator, count: int) -> BoolArray:
+        return self.draw_at(rng, rng.choice(self.rates, count))
+
+    def draw_at(self, rng: np.random.Generator, rates: NDArray[np.float64]) -> BoolArray:
+        rows = np.empty((len(rates), len(self.centre)), bool)
+        for row, rate in zip(rows, rates, strict=True):  # row by row: the floats are eight times as big
+            row[:] = rng.random(len(row)) < rate
+        return self.centre ^ (rows & self.free)
+
+
+class Region:
+    """The inputs on which a formula is true: their exact chance, and exact draws however rare they are."""
+
+    def __init__(self, distribution: Distribution, formula: Formula) -> None:
+        self._distribution = distribution
+        self._diagram = Diagram(formula)
+        order = self._diagram.order
+        flips = np.outer(distribution.free[order], distribution.rates)
+        self._true_chance = np.where(distribution.centre[order, None], 1 - flips, flips)
+        self._chances = self._diagram.chances(self._true_chance)
+        self.chance = float(self._chances[self._diagram.root].mean())
+
+    def draw(self, rng: np.random.Generator, count: int) -> BoolArray:
+        weights = self._chances[self._diagram.root]
+        columns = rng.choice(len(weights), count, p=weights / weights.sum())
+        rows = self._distribution.draw_at(rng, self._distribution.rates[columns])
+        self._diagram.steer(rows, columns, self._true_chance, self._chances, rng)
+        return rows

@@ -1,0 +1,115 @@
+"""Occupancy grids, and the Moving AI map format."""
+
+from __future__ import annotations
+
+import operator
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from activexai.logic.formula import BoolArray, Wording
+from activexai.report.scenes import MapScene
+from activexai.vocab.base import Vocabulary
+from activexai.vocab.distribution import Distribution
+
+Cell = tuple[int, int]
+
+MAX_CELLS = 2048 * 2048
+_TYPICAL_CHANGES = 2
+_FREE, _BLOCKED = ".GS", "@OTW"
+
+
+def as_cell(cell: Sequence[int], role: str) -> Cell:
+    try:
+        x, y = cell
+        return operator.index(x), operator.index(y)
+    except (TypeError, ValueError):
+        raise ValueError(f"{role} must be two whole numbers (x, y), not {cell!r}") from None
+
+
+class Grid(Vocabulary):
+    """A variable says that cell `(x, y)` is blocked; its index is `y * width + x`.
+
+    Each cell outside `fixed` differs from the map with chance `flip`; by default two cells change in
+    a typical draw. The model gets a Boolean array `(m, height, width)`.
+    """
+
+    noun = "cell"
+
+    def __init__(
+        self, blocked: ArrayLike, *, fixed: Iterable[Sequence[int]] = (), flip: float | None = None
+    ) -> None:
+        cells = np.asarray(blocked)
+        if cells.size > MAX_CELLS:
+            raise ValueError(f"the map has {cells.size:,} cells; the limit is {MAX_CELLS:,}")
+        if cells.ndim != 2 or not cells.size or not np.isin(cells, (0, 1)).all():
+            raise ValueError("a map must be a 2-D array of True (blocked) and False (free)")
+        self.blocked: BoolArray = cells.astype(bool)
+        self.height, self.width = cells.shape
+        self.fixed = [as_cell(cell, "a fixed cell") for cell in fixed]
+        free = np.ones(cells.size, bool)
+        free[[self.index(cell) for cell in self.fixed]] = False
+        self.flip = _TYPICAL_CHANGES / max(int(free.sum()), 20) if flip is None else flip
+        if not 0 < self.flip <= 0.5:
+            raise ValueError(f"flip must be above 0 and at most 0.5, not {flip}")
+        self.distribution = Distribution(self.blocked.ravel(), free, np.array([self.flip]))
+
+    @classmethod
+    def read(
+        cls, path: str | os.PathLike[str], *, fixed: Iterable[Sequence[int]] = (), flip: float | None = None
+    ) -> Grid:
+        """Read a Moving AI `.map` file."""
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        try:
+            return cls(parse_map(text), fixed=fixed, flip=flip)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    def index(self, cell: Cell, role: str = "cell") -> int:
+        x, y = cell
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise ValueError(
+                f"{role} {cell} is outside the map, which is {self.width} wide and {self.height} high"
+            )
+        return y * self.width + x
+
+    def cell(self, index: int) -> Cell:
+        y, x = divmod(int(index), self.width)
+        return x, y
+
+    def inputs(self, bits: BoolArray) -> BoolArray:
+        return bits.reshape(len(bits), self.height, self.width).copy()
+
+    def wording(self, index: int) -> Wording:
+        return Wording(str(self.cell(index)), ("free", "blocked"))
+
+    def scope(self, *, drawn: bool) -> str:
+        if not drawn:
+            return f"every {self.width}×{self.height} map with the same {len(self.fixed)} fixed cells"
+        changes = self.flip * self.distribution.free.sum()
+        return f"maps where each cell flips with chance {self.flip:.2g} (about {changes:,.{int(changes < 2)}f} changed)"
+
+    def scene(self, changed: BoolArray | None) -> MapScene:
+        return MapScene(self.blocked)
+
+
+def parse_map(text: str) -> BoolArray:
+    """The blocked cells of a map in Moving AI's format."""
+    header, *body = re.split(r"^\s*MAP[ \t]*$", text.upper(), maxsplit=1, flags=re.MULTILINE)
+    sizes = dict(re.findall(r"^\s*(HEIGHT|WIDTH)\s+(\d+)\s*$", header, flags=re.MULTILINE))
+    if not body or len(sizes) < 2:
+        raise ValueError("not a Moving AI map: it needs the lines 'height H', 'width W' and 'map'")
+    height, width, rows = int(sizes["HEIGHT"]), int(sizes["WIDTH"]), body[0].split()
+    if len(rows) != height:
+        raise ValueError(f"the header says height {height}, but there are {len(rows)} rows")
+    for y, row in enumerate(rows):
+        if len(row) != width:
+            raise ValueError(f"the header says width {width}, but row y={y} has {len(row)} cells")
+        if unknown := set(row) - set(_FREE + _BLOCKED):
+            raise ValueError(f"row y={y} has the unknown terrain {min(unknown)!r}")
+    codes = np.frombuffer("".join(rows).encode(), np.uint8).reshape(height, width)
+    return np.isin(codes, list(_BLOCKED.encode()))
