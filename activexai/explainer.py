@@ -94,10 +94,10 @@ class Explainer:
     def rule(self, *, implies: bool = False, max_size: int | None = None) -> Rule:
         """A formula that is equivalent to the target or, with `implies`, that is enough for it.
 
-        It has at most `max_size` literals: by default 32, or 12 with `implies`.
+        It has at most `max_size` literals. The default is 32, or 12 with `implies`, plus on a map the
+        cells that change the outcome alone.
         """
-        size = (12 if implies else 32) if max_size is None else max_size
-        if size < 1:
+        if max_size is not None and max_size < 1:
             raise ValueError(f"max_size must be 1 or more, not {max_size}")
         with self._budget.question("rule"):
             relevance = self._shared_relevance()
@@ -107,7 +107,7 @@ class Explainer:
                 probe,
                 notes,
                 lambda prover: RuleLearner(
-                    relevance, tester, prover, self._rng, implies=implies, max_size=size
+                    relevance, tester, prover, self._rng, implies=implies, max_size=max_size
                 ).learn(),
             )
             return self._narrator(probe, notes).rule(learned, relevance, implies=implies)

@@ -85,7 +85,7 @@ class Grid(Vocabulary):
         return bits.reshape(len(bits), self.height, self.width).copy()
 
     def wording(self, index: int) -> Wording:
-        return Wording(str(self.cell(index)), ("free", "blocked"))
+        return Wording(str(self.cell(index)), ("free", "blocked"), place=self.cell(index))
 
     def scope(self, *, drawn: bool) -> str:
         if not drawn:

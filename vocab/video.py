@@ -116,7 +116,7 @@ class VideoTiles(Vocabulary):
             region = f"row {row + 1} column {column + 1}"
         length = self._clip.duration / periods
         span = self._clip.span(period * length, (period + 1) * length)
-        return Wording(f"{region} ({span})", ("hidden", "shown"))
+        return Wording(region, ("hidden", "shown"), f" in {span}")
 
     def scope(self, *, drawn: bool) -> str:
         if isinstance(self.fill, str):

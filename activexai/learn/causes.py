@@ -5,7 +5,7 @@ cause behind a cell that cancels it, so the groups are redrawn until some full p
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -44,14 +44,18 @@ class Hunter:
             return np.array([variable])
         return next(iter(causes or self._shrunk(self._large_changes())), None)
 
-    def toggles(self, base: IndexArray, *, passes: int) -> Iterator[int]:
-        """Variables that alone change the outcome of the instance with `base` flipped."""
+    def toggles(self, base: IndexArray, *, passes: int, also: Sequence[int] = ()) -> Iterator[int]:
+        """Variables that alone change the outcome of the instance with `base` flipped.
+
+        The oracle's suspects, and those in `also`, are tried one by one, and the rest in groups.
+        """
         probe, caller = self._probe, self._probe.caller
         start = self._distribution.flipped(base)
         changes = ~probe if probe.holds(start) else probe
         untried = self._distribution.free.copy()
         untried[base] = False
         suspects = caller.oracle.suspects(caller.vocabulary, probe.answer(start))
+        suspects = np.union1d(suspects, np.array(also, np.intp))
         suspects = suspects[untried[suspects]]
         untried[suspects] = False
         for group in self._changing(changes, base, list(suspects[:, None])):

@@ -13,17 +13,16 @@ from activexai.logic.formula import Formula, constant
 _MAX_ROWS_MERGED = 1_500
 
 
-def fit(sample: Sample, max_size: int, *, plain: bool = False) -> list[Formula]:
+def fit(sample: Sample, max_size: int) -> list[Formula]:
     """Different formulas of at most `max_size` literals that match a consistent sample, smallest first.
 
     Every feature is taken to matter, so a formula that uses each once is the smallest there is. Beyond
-    that the search is heuristic. `plain` allows only "and" and "or", for examples near one input, where
-    causes seldom coincide and so cannot tell "or" from "xor".
+    that the search is heuristic.
     """
     sample = sample.distinct()
     floor = len(sample.features)
-    found = [formula for formula in _flat(sample, max_size, gates=not plain) if formula.size <= max_size]
-    if not plain and floor <= merging.MAX_FEATURES and len(sample.rows) <= _MAX_ROWS_MERGED:
+    found = [formula for formula in _flat(sample, max_size) if formula.size <= max_size]
+    if floor <= merging.MAX_FEATURES and len(sample.rows) <= _MAX_ROWS_MERGED:
         nested = _nested(sample, max_size)
         while (
             not any(formula.size <= floor for formula in found)
@@ -33,11 +32,21 @@ def fit(sample: Sample, max_size: int, *, plain: bool = False) -> list[Formula]:
     return sorted(dict.fromkeys(found), key=lambda formula: formula.size)
 
 
-def _flat(sample: Sample, max_terms: int, *, gates: bool = True) -> Iterator[Formula]:
+def fit_causes(sample: Sample, usual: bool, max_size: int) -> list[Formula]:
+    """Like `fit`, but only as a list of causes of the outcome that is not `usual`, each with its exceptions.
+
+    Near one input, causes seldom coincide. The examples then cannot tell "or" from "xor", nor show
+    that one cause's exception leaves another alone, so a smaller formula would be no likelier.
+    """
+    causes = cover((~sample if usual else sample).distinct(), max_size)
+    return [] if causes is None or causes.size > max_size else [~causes if usual else causes]
+
+
+def _flat(sample: Sample, max_terms: int) -> Iterator[Formula]:
     if len(np.unique(sample.labels)) < 2:
         yield constant(bool(sample.labels.any()))
         return
-    if gates and (gate := single_gate(sample)) is not None:
+    if (gate := single_gate(sample)) is not None:
         max_terms = min(max_terms, gate.size // 2)
         yield gate
     if (dnf := cover(sample, max_terms)) is not None:

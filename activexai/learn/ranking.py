@@ -23,10 +23,9 @@ def support(probe: Probe, rng: np.random.Generator) -> NDArray[np.float64] | Non
     margins = probe.margins()
     if margins is None or distribution.sparse or count > _MAX_VARIABLES:
         return None
-    missing = int(min(min(1.25 * count, _MAX_DRAWS) - len(margins), probe.budget.calls_left / 3))
+    missing = int(min(min(count, _MAX_DRAWS) - len(margins), probe.budget.calls_left / 3))
     if missing > 0:
-        evenly = np.quantile(distribution.rates, (np.arange(missing) + 0.5) / missing)
-        probe(distribution.draw_at(rng, evenly))
+        _draw_near_boundary(probe, rng, missing)
         margins = probe.margins()
         assert margins is not None
     kept = (probe.caller.recall()[-_MAX_ROWS:] == distribution.centre).astype(float)
@@ -39,3 +38,15 @@ def support(probe: Probe, rng: np.random.Generator) -> NDArray[np.float64] | Non
         features.T @ features + _RIDGE * np.eye(features.shape[1]), features.T @ margins
     )
     return weights[:-3]
+
+
+def _draw_near_boundary(probe: Probe, rng: np.random.Generator, count: int) -> None:
+    """Scores level off far from the boundary, so hide more while the outcome stays, and less when it goes."""
+    distribution = probe.distribution
+    if not distribution.spread:
+        probe(distribution.draw(rng, count))
+        return
+    rate, as_instance = 0.5, probe.holds(distribution.centre)
+    for _ in range(count):
+        stays = probe.holds(distribution.draw_at(rng, np.array([rate]))[0]) == as_instance
+        rate = min(0.85, max(0.15, rate + (0.1 if stays else -0.1)))

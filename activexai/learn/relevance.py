@@ -30,7 +30,8 @@ class Relevance:
         self.witnesses: dict[int, tuple[BoolArray, BoolArray]] = {}
         self._examples: dict[bytes, bool] = {}
         self._unprobed: list[BoolArray] = []
-        self._causes: list[IndexArray] | None = None
+        #: On a map, the smallest changes that alter the outcome, once a hunt for them has finished.
+        self.causes: list[IndexArray] | None = None
 
     @property
     def variables(self) -> list[int]:
@@ -110,15 +111,20 @@ class Relevance:
 
     def survey_exceptions(self, negligible: float, limit: int) -> None:
         """On a map, find the cells that cancel each cause, unless together they are rarer than `negligible`."""
-        rate, caller = float(self.distribution.rates[0]), self.probe.caller
-        hunter, found = self._hunter(), 0
-        for done, cause in enumerate(self._causes or [], 1):
+        caller, hunter = self.probe.caller, self._hunter()
+        enough = negligible / self.distribution.rates[0]
+        exceptions, found = set[int](), 0
+        for done, cause in enumerate(self.causes or [], 1):
             answer = self.probe.answer(self.distribution.flipped(cause))
-            if rate * len(caller.oracle.suspects(caller.vocabulary, answer)) > negligible:
-                for variable in hunter.toggles(cause, passes=0):
+            if len(caller.oracle.suspects(caller.vocabulary, answer)) > enough:
+                cancelling = set(hunter.toggles(cause, passes=0, also=sorted(exceptions)))
+                # Causes tend to share their exceptions, so only a new kind is worth a search of the whole map.
+                if len(cancelling - exceptions) > enough / 2:
+                    cancelling.update(hunter.toggles(cause, passes=1, also=sorted(exceptions)))
+                for variable in sorted(cancelling):
                     self.label(self.distribution.flipped(np.append(cause, variable))[None])
-                    found += 1
-            if not self.settle(limit) or (done >= _CAUSES_SURVEYED and rate * found / done < negligible / 4):
+                exceptions, found = exceptions | cancelling, found + len(cancelling)
+            if not self.settle(limit) or (done >= _CAUSES_SURVEYED and found / done < enough / 4):
                 return
 
     def _hunter(self) -> Hunter:
@@ -126,7 +132,7 @@ class Relevance:
         return Hunter(~self.probe if at_instance else self.probe, self._rng)
 
     def _hunt(self, limit: int) -> None:
-        if self._causes is not None:
+        if self.causes is not None:
             return
         causes = []
         for cause in self._hunter().causes():
@@ -134,7 +140,7 @@ class Relevance:
             self.label(np.array(list(self._with_each_undone(cause))))
             if not self.settle(limit):
                 return
-        self._causes = causes
+        self.causes = causes
 
     def _with_each_undone(self, cause: IndexArray) -> Iterator[BoolArray]:
         yield self.distribution.flipped(cause)

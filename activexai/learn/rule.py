@@ -7,7 +7,7 @@ import numpy as np
 from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.approximate import Weights, approximate, likelihoods
 from activexai.learn.distinguish import distinguishing
-from activexai.learn.fit import fit
+from activexai.learn.fit import fit, fit_causes
 from activexai.learn.prover import Prover
 from activexai.learn.prune import pruned
 from activexai.learn.relevance import Relevance
@@ -17,6 +17,9 @@ from activexai.learn.trial import BRISK, PATIENT, STRICT, Tester
 from activexai.logic.formula import BoolArray, Formula
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 
+_EQUIVALENCE_SIZE, _IMPLICATION_SIZE = 32, 12
+# A row of cells that each change the outcome alone reads as one phrase, so by default these come on top.
+_MAX_LONE_CAUSES = 256
 # The share of the allowed error that a map's rule may spend on leaving out rare exceptions.
 _PRUNED_SHARE = 0.6
 # Rounds of more examples, with no new variable and no short fit, before exact learning is given up.
@@ -45,14 +48,12 @@ class RuleLearner:
         rng: np.random.Generator,
         *,
         implies: bool,
-        max_size: int,
+        max_size: int | None,
     ) -> None:
         self._relevance, self._tester, self._prover, self._rng = relevance, tester, prover, rng
-        self._implies, self._max_size = implies, max_size
+        self._implies, self._size_given = implies, max_size is not None
+        self._max_size = max_size or (_IMPLICATION_SIZE if implies else _EQUIVALENCE_SIZE)
         self._distribution, self._budget = relevance.distribution, relevance.probe.budget
-        # A fit to too few examples runs long, and a map's exceptions are pruned afterwards.
-        self._working_size = (4 if self._distribution.sparse else 2) * max_size
-        self._max_variables = 2 * max_size if self._distribution.sparse else max_size + 4
         self._trial: TwoSides | None = None
 
     def learn(self) -> Learned:
@@ -68,11 +69,18 @@ class RuleLearner:
             self._relevance.absorb()
             self._relevance.label(self._distribution.draw(self._rng, 1))
             return True
-        if not self._relevance.seed(self._tester.error, self._max_variables):
+        spare = _MAX_LONE_CAUSES if self._distribution.sparse and not self._size_given else 0
+        if not self._relevance.seed(self._tester.error, self._max_variables + spare):
             return False
         if self._distribution.sparse:
+            self._max_size += min(spare, sum(len(cause) == 1 for cause in self._relevance.causes or []))
             self._relevance.survey_exceptions(self._tester.error / 2, self._max_variables)
         return True
+
+    @property
+    def _max_variables(self) -> int:
+        """Past this many relevant variables, no short formula is to be expected."""
+        return self._max_size + (_EQUIVALENCE_SIZE if self._distribution.sparse else 4)
 
     def _constant(self) -> Learned:
         sample, weights = self._weighted()
@@ -87,8 +95,7 @@ class RuleLearner:
         while relevance.settle(self._max_variables):
             self._budget.check_reserve()
             variables = relevance.variables
-            sample = Sample.over(variables, *relevance.examples(variables))
-            candidates = fit(sample, self._working_size, plain=self._distribution.sparse)
+            candidates = self._fit(Sample.over(variables, *relevance.examples(variables)))
             formula = self._shortened(candidates[0]) if candidates else None
             if formula is None or formula.size > self._max_size:
                 oversize_rounds, known = oversize_rounds + 1 if known == len(variables) else 1, len(variables)
@@ -105,17 +112,27 @@ class RuleLearner:
                 relevance.follow(failure)
         return None
 
+    def _fit(self, sample: Sample) -> list[Formula]:
+        # A fit to too few examples runs long, and a map's exceptions are pruned afterwards.
+        distribution = self._distribution
+        if not distribution.sparse:
+            return fit(sample, 2 * self._max_size)
+        if sample.features and distribution.rates[0] * len(sample.features) < 1 / 2:
+            return fit_causes(sample, self._relevance.probe.holds(distribution.centre), 4 * self._max_size)
+        return fit(sample, 4 * self._max_size)
+
     def _shortened(self, formula: Formula) -> Formula:
         if self._prover is None and self._distribution.sparse:
-            return pruned(formula, self._distribution, _PRUNED_SHARE * self._tester.error)
+            keep = np.array(
+                [self._distribution.flipped(cause) for cause in [[], *(self._relevance.causes or [])]]
+            )
+            return pruned(formula, self._distribution, _PRUNED_SHARE * self._tester.error, keep)
         return formula
 
     def _lost_to_rival(self, candidates: list[Formula]) -> list[BoolArray]:
         """Settle the best candidate against each close rival; the input on which it was wrong, if any."""
         best = candidates[0]
-        # A difference between a map's candidates needs several cells to change at once, which hardly happens.
-        slack = 0 if self._distribution.sparse else best.size // 2 + 2
-        rivals = [rival for rival in candidates[1:] if rival.size <= best.size + slack]
+        rivals = [rival for rival in candidates[1:] if rival.size <= 1.5 * best.size + 2]
         while rivals:
             row = distinguishing(best, rivals.pop(0), self._distribution.draw(self._rng, 1)[0], self._rng)
             if row is not None:

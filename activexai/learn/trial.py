@@ -15,20 +15,21 @@ import numpy as np
 from activexai.evidence import Evidence
 from activexai.logic.formula import BoolArray
 
-# Error rates that the mixture bets on, as shares of the limit, and the stake on each.
-_BETS = {0.0: 0.5, 0.25: 0.3, 0.55: 0.2}
 _LARGEST_BATCH = 256
 
 
 @dataclass(frozen=True)
 class Patience:
-    """Give up on a side once its failures pass `slack` plus `share` of those that the limit allows."""
+    """`bets` are the stakes on error rates, given as shares of the limit. A side is given up once its
+    failures pass the highest of those rates by more than `slack`."""
 
-    slack: float
-    share: float
+    bets: dict[float, float]
+    slack: float = 0
 
 
-STRICT, BRISK, PATIENT = Patience(0, 0), Patience(0, 0.55), Patience(2, 0.55)
+STRICT = Patience({0.0: 1.0})
+BRISK = Patience({0.0: 0.35, 0.2: 0.5, 0.5: 0.15})
+PATIENT = Patience({0.0: 0.3, 0.25: 0.4, 0.55: 0.3}, slack=2)
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Side:
         self.draws += count
 
     def hopeless(self, patience: Patience) -> bool:
-        allowed = patience.slack + patience.share * self.limit * self.draws
+        allowed = patience.slack + max(patience.bets) * self.limit * self.draws
         return len(self.failures) > allowed
 
 
@@ -73,11 +74,12 @@ class Tester:
         self._attempts += 1
         risk = (1 - self.confidence) * 0.6 / self._attempts**2  # the sum of 0.6 / i² is 0.987
         before = {id(side): (side.draws, len(side.failures)) for side in sides}
-        bets = {0.0: 1.0} if patience == STRICT else _BETS
 
         def still_needed(side: Side) -> int:
             draws, failures = before[id(side)]
-            needed = _draws_needed(side.draws - draws, len(side.failures) - failures, side.limit, risk, bets)
+            needed = _draws_needed(
+                side.draws - draws, len(side.failures) - failures, side.limit, risk, patience.bets
+            )
             return max(needed, side.at_least - side.draws)
 
         return _run(sides, patience, still_needed)

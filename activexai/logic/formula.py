@@ -20,10 +20,20 @@ IndexArray = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Wording:
-    """How a variable reads: `name`, then "is" and the state for false or true, if it has states."""
+    """How a variable reads: its name, then "is" and the state for false or true, if it has states.
 
-    name: str
+    A `qualifier`, such as " in frames 0–3", ends the name, and is said once for a list that shares it.
+    Variables whose `place`s form a straight line are listed by its two ends.
+    """
+
+    subject: str
     states: tuple[str, str] | None = None
+    qualifier: str = ""
+    place: tuple[int, int] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.subject + self.qualifier
 
 
 class Formula(ABC):
@@ -143,7 +153,10 @@ class Gate(Formula):
             yield from part.literals()
 
     def true_parts(self, rows: BoolArray) -> IndexArray:
-        return sum((part.evaluate(rows) for part in self.parts), np.zeros(len(rows), np.intp))
+        counts = np.zeros(len(rows), np.intp)
+        for part in self.parts:
+            counts += part.evaluate(rows)
+        return counts
 
     def substitute(self, change: Callable[[Literal], Formula]) -> Formula:
         return self.with_parts([part.substitute(change) for part in self.parts])

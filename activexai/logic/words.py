@@ -1,8 +1,12 @@
 """Formulas as English."""
 
+import itertools
 from collections.abc import Sequence
 
-from activexai.logic.formula import AtLeast, Formula, Gate, Literal, Parity, Wording
+from activexai.logic.formula import TRUE, AtLeast, Formula, Gate, Literal, Parity, Wording
+
+
+_SHORTEST_LINE = 4
 
 
 def listing(items: Sequence[str], conjunction: str = "and") -> str:
@@ -14,55 +18,89 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def names(wordings: Sequence[Wording], conjunction: str = "and") -> str:
+    """The names as a list, with each qualifier said once."""
+    groups = [
+        listing(_subjects(list(group), "all of" if conjunction == "and" else "any of"), conjunction)
+        + qualifier
+        for qualifier, group in itertools.groupby(wordings, lambda wording: wording.qualifier)
+    ]
+    return f", {conjunction} ".join(groups)
+
+
 def in_words(formula: Formula) -> str:
     if isinstance(formula, Literal):
-        name, state = _name_and_state(formula)
-        return f"{name} is {state}" if state else name
-    if isinstance(formula, Parity):
-        return _counting(f"an {'odd' if formula.odd else 'even'} number", formula, "is")
-    assert isinstance(formula, AtLeast)
+        wording = _wording(formula)
+        if wording.states:
+            return f"{wording.name} is {wording.states[formula.value]}"
+        return wording.name if formula.value else f"not {wording.name}"
+    assert isinstance(formula, AtLeast | Parity)
     if not formula.parts:
-        return "true" if formula.is_and else "false"
-    if formula.is_and or formula.is_or:
-        return _joined(formula, "and" if formula.is_and else "or")
-    return _counting(f"at least {formula.count}", formula, "are")
+        return "true" if formula == TRUE else "false"
+    kind = gate_name(formula)
+    shared, others = _by_state(formula)
+    if kind in ("and", "or"):
+        groups = [
+            f"{names(wordings, kind)} {'are' if kind == 'and' and wordings[1:] else 'is'} {state}"
+            for state, wordings in shared.items()
+        ]
+        return f"{',' if groups else ''} {kind} ".join(groups + others)
+    if len(shared) == 1 and not others:
+        [(state, wordings)] = shared.items()
+        return f"{kind} {names(wordings)} are {state}"
+    return f"{kind} {{{', '.join(map(_bracketed, formula.parts))}}}"
 
 
-def _name_and_state(literal: Literal) -> tuple[str, str | None]:
-    wording = literal.wording or Wording(f"x{literal.index}")
-    if wording.states:
-        return wording.name, wording.states[literal.value]
-    return (wording.name if literal.value else f"not {wording.name}"), None
+def gate_name(gate: Gate) -> str:
+    if isinstance(gate, Parity):
+        return f"an {'odd' if gate.odd else 'even'} number of"
+    assert isinstance(gate, AtLeast)
+    return "and" if gate.is_and else "or" if gate.is_or else f"at least {gate.count} of"
 
 
-def _by_state(gate: Gate) -> tuple[dict[str, list[str]], list[str]]:
-    """Names of the literals that share each state, and the other parts in words."""
-    shared: dict[str, list[str]] = {}
-    others = []
+def _subjects(wordings: list[Wording], quantifier: str) -> list[str]:
+    left = {wording.place: wording for wording in wordings if wording.place}
+    subjects = []
+    for wording in wordings:
+        if wording.place is None:
+            subjects.append(wording.subject)
+        elif wording.place in left:
+            x, y = wording.place
+            lines = [
+                list(
+                    itertools.takewhile(
+                        left.__contains__, ((x + n * dx, y + n * dy) for n in itertools.count())
+                    )
+                )
+                for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1))
+            ]
+            line = max(lines, key=len)
+            *_, last = [left.pop(place) for place in (line if len(line) >= _SHORTEST_LINE else line[:1])]
+            subjects.append(
+                wording.subject if last is wording else f"{quantifier} {wording.subject}–{last.subject}"
+            )
+    return subjects
+
+
+def _wording(literal: Literal) -> Wording:
+    return literal.wording or Wording(f"x{literal.index}")
+
+
+def _by_state(gate: Gate) -> tuple[dict[str, list[Wording]], list[str]]:
+    """The literals that share each state, and the other parts in words."""
+    shared: dict[str, list[Wording]] = {}
+    others: list[str] = []
     for part in gate.parts:
-        name, state = _name_and_state(part) if isinstance(part, Literal) else (_bracketed(part), None)
-        (shared.setdefault(state, []) if state else others).append(name)
+        if isinstance(part, Literal) and (states := _wording(part).states):
+            shared.setdefault(states[part.value], []).append(_wording(part))
+        else:
+            others.append(_bracketed(part))
     return shared, others
 
 
 def _bracketed(formula: Formula) -> str:
     text = in_words(formula)
-    return f"[{text}]" if "(" in text else f"({text})"
-
-
-def _joined(gate: Gate, conjunction: str) -> str:
-    shared, others = _by_state(gate)
-    groups = [
-        f"{listing(names, conjunction)} {'are' if conjunction == 'and' and names[1:] else 'is'} {state}"
-        for state, names in shared.items()
-    ]
-    return f"{',' if groups else ''} {conjunction} ".join(groups + others)
-
-
-def _counting(amount: str, gate: Gate, verb: str) -> str:
-    shared, others = _by_state(gate)
-    if len(shared) == 1 and not others:
-        [(state, names)] = shared.items()
-        return f"{amount} of {listing(names)} {verb} {state}"
-    stated = [f"{name} is {state}" for state, names in shared.items() for name in names]
-    return f"{amount} of {{{', '.join(stated + others)}}}"
+    if isinstance(formula, Literal):
+        return text
+    cells = any(_wording(literal).subject.startswith("(") for literal in formula.literals())
+    return f"[{text}]" if cells else f"({text})"

@@ -72,7 +72,7 @@ class Encoding(Oracle):
 
 
 def read_dimacs(path: str | os.PathLike[str]) -> list[list[int]]:
-    """PySAT's reader takes each line as one clause, but the format ends a clause only at a 0."""
+    """A clause ends at a 0 and may span lines, which PySAT's own reader refuses."""
     clauses: list[list[int]] = [[]]
     declared = None
     for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
