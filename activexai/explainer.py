@@ -94,8 +94,8 @@ class Explainer:
     def rule(self, *, implies: bool = False, max_size: int | None = None) -> Rule:
         """A formula that is equivalent to the target or, with `implies`, that is enough for it.
 
-        It has at most `max_size` literals. The default is 32, or 12 with `implies`, plus on a map the
-        cells that change the outcome alone.
+        It has at most `max_size` literals. The default is 32 (96 with a white box, 12 with `implies`),
+        plus on a map the cells that change the outcome alone.
         """
         if max_size is not None and max_size < 1:
             raise ValueError(f"max_size must be 1 or more, not {max_size}")
@@ -115,7 +115,8 @@ class Explainer:
     def validate(self, formula: Formula | Rule, *, implies: bool | None = None) -> Validation:
         """Whether a formula is equivalent to the target (or implies it): proved if possible, else tested."""
         if isinstance(formula, Rule):
-            formula, implies = formula.formula, formula.implies if implies is None else implies
+            implies = formula.implies if implies is None else implies
+            formula = formula.formula
         if not isinstance(formula, Formula):
             raise TypeError(f"validate takes a Formula or a Rule, not {type(formula).__name__}")
         formula(self.vocabulary.distribution.centre[None])  # refuses variables outside the vocabulary

@@ -10,7 +10,7 @@ from activexai.evidence import Evidence
 from activexai.learn.relevance import Relevance
 from activexai.learn.rule import Learned
 from activexai.logic.formula import BoolArray, Formula, Literal, all_of
-from activexai.logic.words import counted, listing
+from activexai.logic.words import counted, names
 from activexai.oracles.probe import Probe
 from activexai.oracles.route import Route, RouteOracle
 from activexai.reasons.why import Reason
@@ -35,12 +35,14 @@ class Narrator:
         rows = np.array([relevance.witnesses[variable] for variable in variables], bool)
         inputs = self._vocabulary.inputs(rows.reshape(-1, len(self._centre)))
         found = f"{len(variables)} of {counted(len(self._centre), self._vocabulary.noun)}"
-        names = f": {listing(self._names(variables))}" if variables else ""
+        listed = (
+            f": {names([self._vocabulary.wording(variable) for variable in variables])}" if variables else ""
+        )
         return Relevant(
             pairs=inputs.reshape(len(variables), 2, *inputs.shape[1:]),
             missed=None if evidence.kind == "partial" else evidence.error,
             **self._common(
-                f"whether {self._probe.claim} was found to depend on {found}{names}", variables, evidence
+                f"whether {self._probe.claim} was found to depend on {found}{listed}", variables, evidence
             ),
         )
 
@@ -69,7 +71,12 @@ class Narrator:
             implies=implies,
             coverage=learned.coverage,
             **self._common(
-                sentence, formula.variables, learned.evidence, notes, rerouted=self._cause(formula, relevance)
+                sentence,
+                formula.variables,
+                learned.evidence,
+                notes,
+                rerouted=self._cause(formula, relevance),
+                starts_with_name=implies and bool(formula.size),
             ),
         )
 
@@ -166,13 +173,11 @@ class Narrator:
         *,
         changed: BoolArray | None = None,
         rerouted: BoolArray | None = None,
+        starts_with_name: bool = False,
     ) -> dict[str, Any]:
         variables = tuple(variables)
-        ours = sentence.startswith(
-            ("the ", "no ", "there ", "some ", "not every ", "every ", "it ", "whether ", "at least ")
-        )
         return {
-            "sentence": f"{_capital(sentence) if ours else sentence}.",  # a user's name keeps its case
+            "sentence": f"{sentence if starts_with_name else _capital(sentence)}.",
             "notes": (*notes, *self._notes, *self._vocabulary.remarks()),
             "evidence": evidence,
             "variables": variables,

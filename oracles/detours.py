@@ -27,7 +27,7 @@ class Detours:
         y, x = np.divmod(np.arange(len(grid)), grid.width)
         steps = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]
         inside = [
-            (0 <= x + dx) & (x + dx < grid.width) & (0 <= y + dy) & (y + dy < grid.height) for dx, dy in steps
+            (x + dx >= 0) & (x + dx < grid.width) & (y + dy >= 0) & (y + dy < grid.height) for dx, dy in steps
         ]
         self._tails = np.concatenate([np.flatnonzero(cells) for cells in inside])
         dx, dy = np.repeat(steps, np.sum(inside, axis=1), axis=0).T

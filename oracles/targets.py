@@ -68,6 +68,8 @@ class Label(Target):
         return self.lead is None or (self.margin(answer) or 0) >= self.lead
 
     def describe(self, value: bool) -> str:
+        if isinstance(self.value, bool):
+            return f"the label is {self.value == value}"
         return f"the label is {'' if value else 'not '}{quoted(self.value)}"
 
     def margin(self, answer: Answer) -> float | None:

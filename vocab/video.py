@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
-from activexai.logic.words import counted, listing
+from activexai.logic.words import counted, listing, names
 from activexai.report.scenes import ClipScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.clips import ArrayClip, FileClip
@@ -34,6 +34,7 @@ _COLUMNS = {
     3: ["left", "centre", "right"],
     4: ["left", "centre-left", "centre-right", "right"],
 }
+_UNSEEN_LISTED = 16
 _PICTURED_FRAMES, _PICTURED_PIXELS = 8, 480
 
 
@@ -146,13 +147,18 @@ class VideoTiles(Vocabulary):
                 yield self._with(fill=fill, video=self.video)
 
     def remarks(self) -> list[str]:
-        unseen = np.flatnonzero(~self.distribution.free)
-        if not len(unseen):
+        if not (unseen := self.never_seen):
             return []
-        names = [self.wording(index).name for index in unseen[:4]] + ["others"] * (len(unseen) > 4)
-        return [
-            f"The model never sees {counted(len(unseen), 'tile')}, cropped or sampled away: {listing(names)}."
-        ]
+        count = counted(len(unseen), "tile")
+        listed = (
+            f": {names([self.wording(index) for index in unseen])}" if len(unseen) <= _UNSEEN_LISTED else ""
+        )
+        return [f"The model never sees {count}, cropped or sampled away{listed}."]
+
+    @property
+    def never_seen(self) -> tuple[int, ...]:
+        """The tiles that hold no kept frame, or that the model's preprocessing discards."""
+        return tuple(np.flatnonzero(~self.distribution.free).tolist())
 
     def _with(self, **changes: Any) -> VideoTiles:
         other = copy.copy(self)
@@ -169,7 +175,7 @@ class VideoTiles(Vocabulary):
         return np.searchsorted(self._clip.starts, middles, side="right") - 1
 
     @property
-    def _times(self) -> NDArray[np.float64]:
+    def _times(self) -> NDArray[np.floating]:
         return self._clip.starts[self._indices]
 
     @cached_property

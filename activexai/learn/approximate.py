@@ -13,72 +13,82 @@ from activexai.vocab import Distribution
 
 Weights = NDArray[np.float64]
 
+_PRICES = Prices(false_row=1, literal=0.004)
+_HELD_OUT_WEIGHT = 6
 
-def likelihoods(sample: Sample, variables: list[int], distribution: Distribution) -> Weights:
-    """Weights that make examples stand for draws: those with equally many flips share that count's chance."""
+
+def likelihoods(sample: Sample, variables: list[int], distribution: Distribution, trust: Weights) -> Weights:
+    """Weights that make examples stand for draws.
+
+    Those with equally many flips share that count's chance, in proportion to `trust`.
+    """
     from scipy.special import gammaln
 
+    if not (distribution.sparse or distribution.spread):
+        return trust
     width = len(variables)
     flips = (sample.rows != distribution.centre[variables]).sum(axis=1)
     counts, rates = np.arange(width + 1)[:, None], distribution.rates
     ways = gammaln(width + 1) - gammaln(counts + 1) - gammaln(width - counts + 1)
     chances = np.exp(ways + counts * np.log(rates) + (width - counts) * np.log1p(-rates)).mean(axis=1)
-    weights: Weights = np.maximum(chances[flips] / np.bincount(flips)[flips], 1e-200)
-    return weights / weights.sum()
+    weights: Weights = np.maximum(chances[flips] * trust / np.bincount(flips, trust)[flips], 1e-200)
+    return weights
 
 
 def approximate(
-    sample: Sample, weights: Weights, max_size: int, *, false_cost: float | None = None
+    sample: Sample, weights: Weights, max_size: int, *, held_out: BoolArray, false_cost: float | None = None
 ) -> Formula:
-    """The formula that gains the most weight of true rows, less that of false ones and a price per literal.
+    """The formula that best overlaps the rarer outcome, less a price for each literal.
 
-    Both outcomes count equally by default. With `false_cost`, a false row costs that many true ones,
-    which asks for a formula that implies the label.
+    With `false_cost`, it is the one that covers the most true rows, where a false row costs that many,
+    which asks for a formula that implies the label. Candidates of every size are grown without the
+    `held_out` rows and judged mostly on them, so that noise is not rewarded.
     """
     labels = sample.labels
     if len(np.unique(labels)) < 2 or not sample.features:
-        return constant(
-            bool(false_cost is None and weights[labels].sum() > 0.5) or bool(len(labels) and labels.all())
-        )
-    true_weight, false_weight = weights[labels].sum(), weights[~labels].sum()
-    scaled = np.where(
-        labels,
-        weights / true_weight,
-        weights * (1 / false_weight if false_cost is None else false_cost / true_weight),
-    )
-    # A literal must earn more than fitting one example would.
-    price = min(0.01, 1.5 / len(labels))
+        return constant(bool(labels.all() and len(labels)))
+    rare = labels if false_cost or weights[labels].sum() <= weights[~labels].sum() else ~labels
+    held_out = held_out & (len(np.unique(labels[held_out])) == len(np.unique(labels[~held_out])) == 2)
+    cost = false_cost or np.sqrt(weights[rare].sum() / weights[~rare].sum())
+    growing = sample.where(~held_out)
+    gains = (weights * np.where(rare, 1, cost) / weights[rare].sum())[~held_out]
+    candidates = [
+        *_thresholds(growing, gains, max_size),
+        *_greedy_terms(growing, gains, max_size),
+        *(~formula for formula in _greedy_terms(~growing, gains, max_size)),
+    ]
+    judging = np.where(held_out, _HELD_OUT_WEIGHT, 1) * weights
 
-    def worth(candidate: tuple[Formula, BoolArray]) -> float:
-        formula, covered = candidate
-        return float(scaled[covered & labels].sum() - scaled[covered & ~labels].sum() - price * formula.size)
+    def worth(formula: Formula) -> float:
+        values = sample.values(formula)
+        if len(np.unique(values)) < 2:
+            return -np.inf
+        right = values == labels
+        found, extra, whole = (judging[rows].sum() for rows in (rare & right, ~rare & ~right, rare))
+        share = (found - false_cost * extra) / whole if false_cost else found / (whole + extra)
+        return float(share - _PRICES.literal * formula.size)
 
-    negated, uncovered = _greedy_terms(~sample, scaled, max_size, price)
-    candidates = [_greedy_terms(sample, scaled, max_size, price), (~negated, ~uncovered)]
-    candidates += _thresholds(sample, scaled, max_size)
-    return max((candidate for candidate in candidates if candidate[0].size), key=worth)[0]
+    return max([constant(False), *candidates], key=worth)
 
 
-def _greedy_terms(sample: Sample, weights: Weights, max_size: int, price: float) -> tuple[Formula, BoolArray]:
-    atoms, prices = atoms_of(sample), Prices(false_row=1, literal=price)
+def _greedy_terms(sample: Sample, weights: Weights, max_size: int) -> Iterator[Formula]:
+    """An "or" of ever more terms."""
+    atoms = atoms_of(sample)
     terms: list[Term] = []
-    formula, covered = constant(False), np.zeros(len(atoms), bool)
-    while formula.size < max_size and (sample.labels & ~covered).any():
-        found = good_terms(atoms, sample.labels, weights * ~covered, prices, max_size - formula.size)
-        if not found:
-            break
+    size, covered = 0, np.zeros(len(atoms), bool)
+    while size < max_size and (sample.labels & ~covered).any():
+        found = good_terms(atoms, sample.labels, weights * ~covered, _PRICES, max_size - size)
+        if not found or (formula := factored([*terms, found[0]], sample)).size > max_size:
+            return
         terms.append(found[0])
-        if (larger := factored(terms, sample)).size > max_size:
-            break
-        formula, covered = larger, covered | atoms[:, list(found[0])].all(axis=1)
-    return formula, covered
+        size, covered = formula.size, covered | atoms[:, list(found[0])].all(axis=1)
+        yield formula
 
 
-def _thresholds(sample: Sample, weights: Weights, max_size: int) -> Iterator[tuple[Formula, BoolArray]]:
+def _thresholds(sample: Sample, weights: Weights, max_size: int) -> Iterator[Formula]:
     """At least k of the j features that go best with the label, with the best k for each j."""
     true, false = (
-        np.average(sample.rows[side], axis=0, weights=weights[side])
-        for side in (sample.labels, ~sample.labels)
+        np.average(sample.rows[side], 0, weights[side]) for side in (sample.labels, ~sample.labels)
     )
     signed = np.where(sample.labels, weights, -weights)
     counts, parts = np.zeros(len(weights), np.intp), []
@@ -87,5 +97,4 @@ def _thresholds(sample: Sample, weights: Weights, max_size: int) -> Iterator[tup
         parts.append(sample.literal(column, rising))
         counts = counts + (sample.rows[:, column] == rising)
         gains = np.bincount(counts, signed, len(parts) + 1)[:0:-1].cumsum()
-        needed = len(parts) - int(gains.argmax())
-        yield at_least(needed, parts), counts >= needed
+        yield at_least(len(parts) - int(gains.argmax()), parts)

@@ -11,7 +11,7 @@ from activexai.learn.terms import Prices, Term, atom_formula, atoms_of, good_ter
 from activexai.logic.formula import BoolArray, Formula, all_of, any_of
 
 _EXACT = Prices(false_row=1e9, literal=1e-3)
-_BRANCHES = 300
+_POOLED, _BRANCHES = 32, 300
 
 
 def cover(sample: Sample, max_terms: int) -> Formula | None:
@@ -26,7 +26,7 @@ def cover(sample: Sample, max_terms: int) -> Formula | None:
             return None
         terms = [
             _prime(term, false_sets)
-            for term in good_terms(atoms, labels, weights, _EXACT, len(sample.features))
+            for term in good_terms(atoms, labels, weights, _EXACT, len(sample.features))[:_POOLED]
         ]
         pool.update((term, reduce(and_, (true_sets[atom] for atom in term))) for term in terms)
         chosen.append(terms[0])

@@ -3,8 +3,11 @@
 import itertools
 import math
 
+import numpy as np
+
+from activexai.logic.diagram import Diagram
 from activexai.logic.formula import BoolArray, Formula, constant
-from activexai.vocab.distribution import Distribution, Region
+from activexai.vocab import Distribution
 
 # The most that dropped causes may take from either outcome.
 _LOST_SHARE = 0.02
@@ -16,27 +19,32 @@ def pruned(formula: Formula, distribution: Distribution, tolerance: float, keep:
     Literals are pinned to their value in the instance one at a time, least influential first. The
     value on the rows `keep` never changes.
     """
-    whole, kept_values = Region(distribution, formula).chance, formula(keep)
-    rare = min(whole, 1 - whole)
+    diagram, kept_values, [rate] = Diagram(formula), formula(keep), distribution.rates
+    chance = diagram.chance_of(np.where(distribution.centre[diagram.order], 1 - rate, rate).tolist())
+    rare = chance(diagram.root)
+    if rare > 0.5:
+        return ~pruned(~formula, distribution, tolerance, keep)
+
+    def shortened(places: set[int]) -> Formula | None:
+        shorter = _pinned(formula, places, distribution.centre)
+        return shorter if shorter.size and (shorter(keep) == kept_values).all() else None
 
     def loss(places: set[int]) -> float:
-        """The worst of the errors, as a share of what each may be."""
-        shorter = _pinned(formula, places, distribution.centre)
-        if not shorter.size or (shorter(keep) != kept_values).any():
+        """The worse of the two errors, as a share of what each may be."""
+        if (shorter := shortened(places)) is None:
             return math.inf
-        gained, lost = (
-            Region(distribution, part).chance for part in (shorter & ~formula, formula & ~shorter)
-        )
-        if whole > 0.5:
-            gained, lost = lost, gained
-        if lost >= rare:
+        node = diagram.compile(shorter)
+        if not (shared := chance(diagram.both(node, diagram.root))):
             return math.inf
-        return max(gained / (rare + gained - lost) / tolerance, lost / rare / min(_LOST_SHARE, tolerance))
+        return max((1 - shared / chance(node)) / tolerance, (1 - shared / rare) / min(_LOST_SHARE, tolerance))
 
-    dropped: set[int] = set()
-    for alone, place in sorted((loss({place}), place) for place in range(formula.size)):
-        if alone <= 1 and loss(dropped | {place}) <= 1:
-            dropped.add(place)
+    # Most often everything can go that the rows in `keep` do not need, which one check settles.
+    dropped = {place for place in range(formula.size) if shortened({place}) is not None}
+    if loss(dropped) > 1:
+        by_loss, dropped = sorted((loss({place}), place) for place in dropped), set()
+        for alone, place in by_loss:
+            if alone <= 1 and loss(dropped | {place}) <= 1:
+                dropped.add(place)
     return _pinned(formula, dropped, distribution.centre)
 
 

@@ -29,6 +29,7 @@ class Relevance:
         #: For each relevant variable, two inputs that differ in it alone: outcome false, then true.
         self.witnesses: dict[int, tuple[BoolArray, BoolArray]] = {}
         self._examples: dict[bytes, bool] = {}
+        self._drawn: set[bytes] = set()
         self._unprobed: list[BoolArray] = []
         #: On a map, the smallest changes that alter the outcome, once a hunt for them has finished.
         self.causes: list[IndexArray] | None = None
@@ -37,11 +38,16 @@ class Relevance:
     def variables(self) -> list[int]:
         return list(self.witnesses)
 
-    def label(self, rows: BoolArray) -> BoolArray:
-        """Ask about the rows and keep them as examples."""
-        outcomes = self.probe(rows)
-        self._examples.update(zip(map(bytes, np.packbits(rows, axis=1)), outcomes.tolist(), strict=True))
+    def label(self, rows: BoolArray, *, drawn: bool = False) -> BoolArray:
+        """Ask about the rows and keep them as examples. `drawn` rows are independent of the others."""
+        outcomes, keys = self.probe(rows), list(map(bytes, np.packbits(rows, axis=1)))
+        self._examples.update(zip(keys, outcomes.tolist(), strict=True))
+        self._drawn.update(keys if drawn else ())
         return outcomes
+
+    def drawn(self) -> BoolArray:
+        """Which examples are independent draws, rather than steps of a search."""
+        return np.fromiter((key in self._drawn for key in self._examples), bool, len(self._examples))
 
     def examples(self, variables: list[int]) -> tuple[BoolArray, BoolArray]:
         """The examples' values for these variables, and their outcomes."""
@@ -55,7 +61,7 @@ class Relevance:
             self.label(self.probe.caller.recall())
 
     def seed(self, error: float, limit: int) -> bool:
-        """Get examples of both outcomes, and on a map of up to `limit` cells' causes. False if only one occurs."""
+        """Get examples of both outcomes (on a map, the causes in up to `limit` cells); False if one is missing."""
         self.absorb()
         if self.distribution.sparse:
             self._hunt(limit)
@@ -95,7 +101,7 @@ class Relevance:
         opposite = np.flatnonzero(outcomes != outcome)
         if len(opposite) and not self._contradiction():
             nearest = opposite[(values[opposite] != counterexample[self.variables]).sum(axis=1).argmin()]
-            hybrid = self._row(nearest)
+            hybrid = self._row(int(nearest))
             hybrid[self.variables] = counterexample[self.variables]
             self.label(hybrid[None])
 
@@ -104,7 +110,7 @@ class Relevance:
         _, outcomes = self.examples([])
         weights = 1 / np.bincount(outcomes)[outcomes.astype(int)]
         places = self._rng.choice(len(outcomes), count, p=weights / weights.sum())
-        rows = self.redrawn(np.array([self._row(place) for place in places]))
+        rows = self.redrawn(np.array([self._row(place) for place in places.tolist()]))
         if self.witnesses:
             rows[np.arange(count // 2), self._rng.choice(self.variables, count // 2)] ^= True
         self.label(rows)
@@ -124,7 +130,7 @@ class Relevance:
                 for variable in sorted(cancelling):
                     self.label(self.distribution.flipped(np.append(cause, variable))[None])
                 exceptions, found = exceptions | cancelling, found + len(cancelling)
-            if not self.settle(limit) or (done >= _CAUSES_SURVEYED and found / done < enough / 4):
+            if not self.settle(limit) or (done >= _CAUSES_SURVEYED and found / done < enough / 2):
                 return
 
     def _hunter(self) -> Hunter:
@@ -158,7 +164,7 @@ class Relevance:
             )
             distances = np.bitwise_count(packed[false, None] ^ packed[true]).sum(axis=2)
             row, column = np.unravel_index(distances.argmin(), distances.shape)
-            pairs.append((distances[row, column], false[row], true[column]))
+            pairs.append((int(distances[row, column]), int(false[row]), int(true[column])))
         if not pairs:
             return None
         _, false_place, true_place = min(pairs)

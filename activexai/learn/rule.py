@@ -1,11 +1,13 @@
 """The rule learner: find variables, fit, distinguish, then test or prove, and learn from each failure."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from activexai.evidence import NOTHING_CHANGED, Evidence
-from activexai.learn.approximate import Weights, approximate, likelihoods
+from activexai.learn.approximate import approximate, likelihoods
 from activexai.learn.distinguish import distinguishing
 from activexai.learn.fit import fit, fit_causes
 from activexai.learn.prover import Prover
@@ -13,22 +15,25 @@ from activexai.learn.prune import pruned
 from activexai.learn.relevance import Relevance
 from activexai.learn.sample import Sample
 from activexai.learn.sides import TwoSides
-from activexai.learn.trial import BRISK, PATIENT, STRICT, Tester
+from activexai.learn.trial import BRISK, MEASURING_DRAWS, PATIENT, STRICT, Tester, measure
 from activexai.logic.formula import BoolArray, Formula
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 
-_EQUIVALENCE_SIZE, _IMPLICATION_SIZE = 32, 12
+# The default limits on a rule's size. A proof is worth a longer read.
+_EQUIVALENCE_SIZE, _PROVED_SIZE, _IMPLICATION_SIZE = 32, 96, 12
 # A row of cells that each change the outcome alone reads as one phrase, so by default these come on top.
 _MAX_LONE_CAUSES = 256
+_MAX_EXCEPTIONS = 96
 # The share of the allowed error that a map's rule may spend on leaving out rare exceptions.
 _PRUNED_SHARE = 0.6
-# Rounds of more examples, with no new variable and no short fit, before exact learning is given up.
+# Rounds of more examples without a short fit, before exact learning is given up.
 _OVERSIZE_ROUNDS = 4
 _APPROXIMATE_ROUNDS = 8
 _PROVER_ROUNDS = 200
-_MEASURING_DRAWS = 40
 # Up to this many variables, an approximate formula may use any of them, witness or not.
 _FEW_VARIABLES = 64
+# The steps of a binary search resemble each other and crowd the boundary, so they count for little.
+_SEARCH_STEP_WEIGHT = 0.05
 _WANTED_COVERAGE = 0.9
 
 
@@ -52,7 +57,9 @@ class RuleLearner:
     ) -> None:
         self._relevance, self._tester, self._prover, self._rng = relevance, tester, prover, rng
         self._implies, self._size_given = implies, max_size is not None
-        self._max_size = max_size or (_IMPLICATION_SIZE if implies else _EQUIVALENCE_SIZE)
+        self._max_size = max_size or (
+            _IMPLICATION_SIZE if implies else _PROVED_SIZE if prover else _EQUIVALENCE_SIZE
+        )
         self._distribution, self._budget = relevance.distribution, relevance.probe.budget
         self._trial: TwoSides | None = None
 
@@ -70,7 +77,7 @@ class RuleLearner:
             self._relevance.label(self._distribution.draw(self._rng, 1))
             return True
         spare = _MAX_LONE_CAUSES if self._distribution.sparse and not self._size_given else 0
-        if not self._relevance.seed(self._tester.error, self._max_variables + spare):
+        if not self._relevance.seed(self._tester.error, self._max_size + max(spare, _EQUIVALENCE_SIZE)):
             return False
         if self._distribution.sparse:
             self._max_size += min(spare, sum(len(cause) == 1 for cause in self._relevance.causes or []))
@@ -80,26 +87,33 @@ class RuleLearner:
     @property
     def _max_variables(self) -> int:
         """Past this many relevant variables, no short formula is to be expected."""
-        return self._max_size + (_EQUIVALENCE_SIZE if self._distribution.sparse else 4)
+        return self._max_size + (_MAX_EXCEPTIONS if self._distribution.sparse else 4)
+
+    @property
+    def _causes_seldom_coincide(self) -> bool:
+        """A typical draw changes none of the relevant variables, so draws teach next to nothing."""
+        return (
+            self._distribution.sparse and self._distribution.rates[0] * len(self._relevance.variables) < 1 / 2
+        )
 
     def _constant(self) -> Learned:
-        sample, weights = self._weighted()
-        evidence = replace(
-            self._tester.partial(NOTHING_CHANGED), error=0.0, samples=len(self._relevance.probe.outcomes())
-        )
-        return Learned(approximate(sample, weights, self._max_size), evidence, None)
+        tried = len(self._relevance.probe.outcomes())
+        evidence = replace(self._tester.partial(NOTHING_CHANGED), error=0.0, samples=tried)
+        return Learned(self._best_readable(), evidence, None)
 
     def _exact(self) -> Learned | None:
         """A formula that matches every example and passes, or `None` where none is short enough."""
-        relevance, oversize_rounds, known = self._relevance, 0, 0
+        relevance, strikes, known = self._relevance, 0, 0
         while relevance.settle(self._max_variables):
             self._budget.check_reserve()
             variables = relevance.variables
             candidates = self._fit(Sample.over(variables, *relevance.examples(variables)))
             formula = self._shortened(candidates[0]) if candidates else None
             if formula is None or formula.size > self._max_size:
-                oversize_rounds, known = oversize_rounds + 1 if known == len(variables) else 1, len(variables)
-                if oversize_rounds > _OVERSIZE_ROUNDS or self._distribution.sparse:
+                # A new variable excuses a fit that is somewhat too long, but not one that is far too long.
+                excused = formula is not None and known < len(variables)
+                strikes, known = strikes + (not excused), len(variables)
+                if strikes > _OVERSIZE_ROUNDS or self._distribution.sparse:
                     return None
                 relevance.explore(max(self._max_size, 16))
                 continue
@@ -117,15 +131,16 @@ class RuleLearner:
         distribution = self._distribution
         if not distribution.sparse:
             return fit(sample, 2 * self._max_size)
-        if sample.features and distribution.rates[0] * len(sample.features) < 1 / 2:
-            return fit_causes(sample, self._relevance.probe.holds(distribution.centre), 4 * self._max_size)
-        return fit(sample, 4 * self._max_size)
+        if sample.features and self._causes_seldom_coincide:
+            return fit_causes(
+                sample, self._relevance.probe.holds(distribution.centre), 4 * self._max_variables
+            )
+        return fit(sample, 2 * self._max_variables)
 
     def _shortened(self, formula: Formula) -> Formula:
         if self._prover is None and self._distribution.sparse:
-            keep = np.array(
-                [self._distribution.flipped(cause) for cause in [[], *(self._relevance.causes or [])]]
-            )
+            causes = map(self._distribution.flipped, self._relevance.causes or [])
+            keep = np.array([self._distribution.centre, *causes])
             return pruned(formula, self._distribution, _PRUNED_SHARE * self._tester.error, keep)
         return formula
 
@@ -146,7 +161,11 @@ class RuleLearner:
         trial = self._on_trial(formula, fuller)
         if self._prover is not None:
             row = self._prover.counterexample(formula, implies=False)
-            return (Learned(formula, self._prover.proof(), 1.0), []) if row is None else (None, [row])
+            if row is None:
+                return Learned(formula, self._prover.proof(), 1.0), []
+            # A long formula is slow to fit, so each fit gets several counterexamples.
+            more = (self._prover.counterexample(formula, implies=False) for _ in range(formula.size // 6))
+            return None, [row, *(other for other in more if other is not None)]
         # A map always has rare exceptions, and a rule that listed them all would not be short.
         patience = PATIENT if self._distribution.sparse else STRICT
         if self._tester.passes(trial.hunting(), patience):
@@ -157,11 +176,10 @@ class RuleLearner:
 
     def _approximate(self) -> Learned:
         """The best short formula, which is tested as any other would be, and otherwise measured."""
-        if not self._distribution.sparse:
-            drawn = 2 * _MEASURING_DRAWS if self._distribution.spread else 20 / self._tester.error
-            self._relevance.label(
-                self._distribution.draw(self._rng, int(min(drawn, self._budget.calls_left / 3)))
-            )
+        if not self._causes_seldom_coincide:
+            drawn = 2 * MEASURING_DRAWS if self._distribution.spread else 20 / self._tester.error
+            count = int(min(drawn, self._budget.calls_left / 3))
+            self._relevance.label(self._distribution.draw(self._rng, count), drawn=True)
         if self._implies and (learned := self._implication()):
             return learned
         trial = self._on_trial(self._best_readable())
@@ -190,40 +208,41 @@ class RuleLearner:
         return None
 
     def _with_coverage(self, trial: TwoSides, evidence: Evidence) -> Learned:
-        try:
+        with suppress(*STOPS):  # the claim is already earned; only its coverage would stay unknown
             for side in trial.only(False):
                 side.sample(
-                    int(min(max(_MEASURING_DRAWS, trial.hunting_draws(True)), self._budget.calls_left))
+                    int(min(max(MEASURING_DRAWS, trial.hunting_draws(True)), self._budget.calls_left))
                 )
-        except STOPS:
-            pass  # the claim is already earned; only its coverage stays unknown
         return Learned(trial.formula, evidence, trial.coverage(True))
 
     def _best_readable(self, caution: float = 1) -> Formula:
-        sample, weights = self._weighted()
+        relevance, distribution = self._relevance, self._distribution
+        free = np.flatnonzero(distribution.free).tolist()
+        variables = free if len(free) <= _FEW_VARIABLES and not distribution.sparse else relevance.variables
+        sample, drawn = Sample.over(variables, *relevance.examples(variables)), relevance.drawn()
+        if self._causes_seldom_coincide:  # the examples are the likeliest patterns, each worth its own chance
+            sample = sample.distinct()
+            drawn = np.zeros(len(sample.rows), bool)
+        weights = likelihoods(sample, variables, distribution, np.where(drawn, 1, _SEARCH_STEP_WEIGHT))
+        held_out = drawn & (np.cumsum(drawn) % 3 == 0)
         false_cost = caution * 2 / self._tester.error if self._implies else None
-        return approximate(sample, weights, self._max_size, false_cost=false_cost)
-
-    def _weighted(self) -> tuple[Sample, Weights]:
-        free = np.flatnonzero(self._distribution.free).tolist()
-        variables = free if len(free) <= _FEW_VARIABLES else self._relevance.variables
-        sample = Sample.over(variables, *self._relevance.examples(variables))
-        sample = sample.distinct() if self._distribution.sparse else sample
-        return sample, likelihoods(sample, variables, self._distribution)
+        size = (
+            self._max_size
+            if self._size_given or distribution.sparse
+            else min(self._max_size, _EQUIVALENCE_SIZE)
+        )
+        return approximate(sample, weights, size, held_out=held_out, false_cost=false_cost)
 
     def _on_trial(self, formula: Formula, fuller: Formula | None = None) -> TwoSides:
+        relevance = self._relevance
         # On a map, only the draws that fail become examples: the others would bury the exceptions' pattern.
-        label = self._relevance.probe if self._distribution.sparse else self._relevance.label
+        label = relevance.probe if self._distribution.sparse else partial(relevance.label, drawn=True)
         self._trial = TwoSides(formula, label, self._distribution, self._rng, self._tester.error, fuller)
         return self._trial
 
     def _measured(self, trial: TwoSides, reason: str) -> Learned:
         sides = trial.only(True) if self._implies else trial.sides
-        try:
-            while short := [side for side in trial.sides if side.draws < _MEASURING_DRAWS]:
-                min(short, key=lambda side: side.draws).sample(4 if self._budget.calls_left >= 4 else 1)
-        except STOPS:
-            pass  # what was measured until then stands
+        measure(trial.sides)
         return Learned(
             trial.formula, self._tester.partial(reason, sides), trial.coverage(self._implies or trial.rare)
         )

@@ -52,6 +52,11 @@ class Sample:
     def literal(self, column: int, value: bool) -> Formula:
         return self.features[column] if value else ~self.features[column]
 
+    def values(self, formula: Formula) -> BoolArray:
+        """The value on each row of a formula over the features, which must be plain variables."""
+        columns = {feature.variables[0]: column for column, feature in enumerate(self.features)}
+        return formula.substitute(lambda literal: Literal(columns[literal.index], literal.value))(self.rows)
+
     def rising(self) -> BoolArray:
         """Which features seem to push the label up, judged mostly by close pairs with different labels."""
         true, false = (

@@ -8,13 +8,16 @@ attempts do, and their risks sum to less than 1 − confidence.
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from activexai.evidence import Evidence
 from activexai.logic.formula import BoolArray
+from activexai.oracles.budget import STOPS
 
+MEASURING_DRAWS = 40
 _LARGEST_BATCH = 256
 
 
@@ -85,7 +88,7 @@ class Tester:
         return _run(sides, patience, still_needed)
 
     def passes(self, sides: Sequence[Side], patience: Patience) -> bool:
-        return self.screen(sides, patience) and self.test(sides, patience)
+        return bool(sides) and self.screen(sides, patience) and self.test(sides, patience)
 
     def tested(self, sides: Sequence[Side]) -> Evidence:
         return Evidence("tested", self.scope, self.error, self.confidence, sum(side.draws for side in sides))
@@ -95,6 +98,13 @@ class Tester:
         return Evidence(
             "partial", self.scope, error, samples=sum(side.draws for side in sides), reason=reason
         )
+
+
+def measure(sides: Sequence[Side]) -> None:
+    """Enough draws for a rough error rate on each side, as far as the budget goes."""
+    with suppress(*STOPS):
+        while short := [side for side in sides if side.draws < MEASURING_DRAWS]:
+            min(short, key=lambda side: side.draws).sample(2)
 
 
 def _run(sides: Sequence[Side], patience: Patience, still_needed: Callable[[Side], int]) -> bool:

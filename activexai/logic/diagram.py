@@ -1,5 +1,6 @@
 """A formula as an ordered decision diagram, for its exact probability and for drawing its models."""
 
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -23,7 +24,22 @@ class Diagram:
         self._nodes = [(len(self.order), 0, 0), (len(self.order), 1, 1)]
         self._unique: dict[tuple[int, int, int], int] = {}
         self._choices: dict[tuple[int, int, int], int] = {}
-        self.root = self._compile(formula)
+        self._gates: dict[Formula, int] = {}
+        self.root = self.compile(formula)
+
+    def both(self, first: int, second: int) -> int:
+        return self._choose(first, second, 0)
+
+    def chance_of(self, true_chance: Sequence[float]) -> Callable[[int], float]:
+        """The chance of any node, present or future, given that of each variable in `order`."""
+        chances = [0.0, 1.0]
+
+        def chance(node: int) -> float:
+            for level, low, high in self._nodes[len(chances) : node + 1]:
+                chances.append(true_chance[level] * chances[high] + (1 - true_chance[level]) * chances[low])
+            return chances[node]
+
+        return chance
 
     def chances(self, true_chance: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each node and each column of `true_chance` (one row per `order`), the chance of true."""
@@ -75,11 +91,17 @@ class Diagram:
 
         return between(self.root, self.root)[0]
 
-    def _compile(self, formula: Formula) -> int:
+    def compile(self, formula: Formula) -> int:
+        """The node of any formula over the same variables."""
         if isinstance(formula, Literal):
             return self._node(self._level[formula.index], int(not formula.value), int(formula.value))
-        assert isinstance(formula, Gate)
-        parts = [self._compile(part) for part in reversed(formula.parts)]
+        if formula not in self._gates:
+            assert isinstance(formula, Gate)
+            self._gates[formula] = self._gate(formula)
+        return self._gates[formula]
+
+    def _gate(self, formula: Gate) -> int:
+        parts = [self.compile(part) for part in reversed(formula.parts)]
         if isinstance(formula, Parity):
             odd, even = 0, 1
             for part in parts:
@@ -98,9 +120,12 @@ class Diagram:
             return then if condition else otherwise
         key = (condition, then, otherwise)
         if key not in self._choices:
-            level = min(self._nodes[node][0] for node in key)
-            lows, highs = zip(*(self._split(node, level) for node in key), strict=True)
-            self._choices[key] = self._node(level, self._choose(*lows), self._choose(*highs))
+            level = min(self._nodes[condition][0], self._nodes[then][0], self._nodes[otherwise][0])
+            if_low, if_high = self._split(condition, level)
+            then_low, then_high = self._split(then, level)
+            else_low, else_high = self._split(otherwise, level)
+            low, high = self._choose(if_low, then_low, else_low), self._choose(if_high, then_high, else_high)
+            self._choices[key] = self._node(level, low, high)
         return self._choices[key]
 
     def _split(self, node: int, level: int) -> tuple[int, int]:

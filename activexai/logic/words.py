@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from activexai.logic.formula import TRUE, AtLeast, Formula, Gate, Literal, Parity, Wording
 
-
 _SHORTEST_LINE = 4
 
 

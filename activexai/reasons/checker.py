@@ -23,8 +23,8 @@ class Checker(ABC):
         """The evidence for the last check, which held."""
 
     @abstractmethod
-    def unfinished(self, kept: BoolArray, reason: str, *, measure: bool) -> Evidence:
-        """The evidence for an answer that was cut short. With `measure`, what is left of the budget may be used."""
+    def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
+        """The evidence for an answer that was cut short. `may_call` allows measuring its error."""
 
     def screen(self, kept: BoolArray) -> BoolArray | None:
         """A cheaper check, whose "holds" is only a promising sign."""

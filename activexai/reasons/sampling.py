@@ -7,7 +7,7 @@ import numpy as np
 from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.causes import Hunter
 from activexai.learn.search import find
-from activexai.learn.trial import BRISK, PATIENT, Side, Tester
+from activexai.learn.trial import BRISK, PATIENT, Side, Tester, measure
 from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import Stopped
 from activexai.oracles.probe import Probe
@@ -15,7 +15,6 @@ from activexai.reasons.checker import Checker
 
 _MAX_CAUSES = 256
 _RECENT_FAILURES = 2
-_MEASURING_DRAWS = 40
 
 
 class Sampling(Checker):
@@ -59,13 +58,10 @@ class Sampling(Checker):
     def evidence(self) -> Evidence:
         return self._tester.tested(self._passed)
 
-    def unfinished(self, kept: BoolArray, reason: str, *, measure: bool) -> Evidence:
+    def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
         side = self._side(kept)
-        try:
-            while measure and side.draws < _MEASURING_DRAWS:
-                side.sample(1)
-        except (Stopped, KeyboardInterrupt):
-            pass  # what was measured until then stands
+        if may_call:
+            measure([side])
         return self._tester.partial(reason, [side])
 
     def _known_threats(self) -> list[BoolArray]:

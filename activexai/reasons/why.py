@@ -1,5 +1,6 @@
 """A why: variables that, kept as in the instance, keep the outcome."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,9 @@ from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Checker
+
+Check = Callable[[BoolArray], BoolArray | None]
+Weights = NDArray[np.float64]
 
 
 @dataclass
@@ -28,30 +32,33 @@ def find_why(probe: Probe, checker: Checker, rng: np.random.Generator, *, smalle
     held: BoolArray | None = None
     try:
         weights = None if checker.exact else support(probe, rng)
-        counterexample = checker.screen(kept)
-        while True:
-            while counterexample is not None:
-                kept[_culprit(probe, counterexample, weights)] = True
-                counterexample = checker.screen(kept)
+        _grow(probe, checker.screen, kept, weights)
+        held = kept.copy()
+        witnesses = _drop_spare(checker.screen, held, weights, once=checker.exact)
+        if not checker.exact and checker.check(held) is not None:
+            # The screen was too kind, so from here on every step takes the full check.
+            kept, held = held, None
+            _grow(probe, checker.check, kept, weights)
             held = kept.copy()
-            witnesses = _drop_spare(checker, held, weights)
-            kept = held.copy()
-            if (counterexample := checker.check(kept)) is None:
-                break
-            held = None
+            _drop_spare(checker.check, held, weights, once=False)
         if smallest:
             held = _smallest(probe, checker, held)
-            witnesses = _drop_spare(checker, held, weights)
+            witnesses = _drop_spare(checker.check, held, weights, once=True)
         return Reason(held, checker.evidence(), witnesses if checker.exact else [])
     except STOPS as stop:
         reason = stop_reason(stop)
         if held is None:
             held = kept if reason == NOTHING_CHANGED else _best_guess(probe, checker, kept)
-        return Reason(held, checker.unfinished(held, reason, measure=isinstance(stop, Stopped)))
+        return Reason(held, checker.unfinished(held, reason, may_call=isinstance(stop, Stopped)))
 
 
-def _culprit(probe: Probe, counterexample: BoolArray, weights: NDArray[np.float64] | None) -> int:
-    """Hamming binary search from a counterexample towards the instance, for a variable that restores the outcome."""
+def _grow(probe: Probe, check: Check, kept: BoolArray, weights: Weights | None) -> None:
+    while (counterexample := check(kept)) is not None:
+        kept[_culprit(probe, counterexample, weights)] = True
+
+
+def _culprit(probe: Probe, counterexample: BoolArray, weights: Weights | None) -> int:
+    """A variable that restores the outcome, by Hamming binary search from a counterexample to the instance."""
     differing = np.flatnonzero(counterexample != probe.distribution.centre)
     if weights is not None:
         differing = differing[np.argsort(-weights[differing], kind="stable")]
@@ -67,20 +74,22 @@ def _culprit(probe: Probe, counterexample: BoolArray, weights: NDArray[np.float6
     return int(differing[enough - 1])
 
 
-def _drop_spare(checker: Checker, kept: BoolArray, weights: NDArray[np.float64] | None) -> list[BoolArray]:
-    """Remove variables, in place, until no single removal passes; the counterexample to each removal."""
+def _drop_spare(check: Check, kept: BoolArray, weights: Weights | None, *, once: bool) -> list[BoolArray]:
+    """Remove variables, in place, until no single removal passes; the counterexample to each removal.
+
+    One pass is enough for an exact check. Sampled precision can rise when a variable goes.
+    """
     while True:
         variables = np.flatnonzero(kept)
         witnesses = {}
         for variable in variables if weights is None else variables[np.argsort(weights[variables])]:
             fewer = kept.copy()
             fewer[variable] = False
-            if (row := checker.screen(fewer)) is None:
+            if (row := check(fewer)) is None:
                 kept[variable] = False
             else:
                 witnesses[variable] = row
-        # Only sampled precision can rise when a variable goes, so only then is a second pass needed.
-        if checker.exact or len(witnesses) == len(variables):
+        if once or len(witnesses) == len(variables):
             return [witnesses[variable] for variable in sorted(witnesses)]
 
 

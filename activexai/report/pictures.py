@@ -1,5 +1,6 @@
 """Drawing results with matplotlib. The colours are Okabe and Ito's, which suit colour-blind readers."""
 
+import itertools
 import math
 import textwrap
 from typing import Any
@@ -10,19 +11,23 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from activexai.report.scenes import BitsScene, ClipScene, MapScene, Scene
+from activexai.logic.formula import Formula, Gate
+from activexai.logic.words import gate_name
+from activexai.report.scenes import ClipScene, MapScene
 from activexai.results import Result, WhyNot
 
 BLUE, SKY, ORANGE, RED, GREEN, YELLOW = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#F0E442"
+PALE_BLUE = "#D5ECF9"
+_MAX_LEAVES = 64
 _WIDTH = 10.0
 _FRAMES_PER_ROW = 4
-_DIMMED = 0.3
+_DIMMED = 0.4
 _MIN_MAP_VIEW = 32
 
 
 def figure(results: list[Result], *, titles: bool = True) -> Figure:
     """The results one above another, on a figure that needs no display."""
-    heights = [_height(result.scene) + 1.1 * titles for result in results]
+    heights = [_height(result) + 1.1 * titles for result in results]
     sheet = Figure(figsize=(_WIDTH, sum(heights)), layout="constrained")
     for result, ax in zip(
         results, sheet.subplots(len(results), squeeze=False, height_ratios=heights)[:, 0], strict=True
@@ -36,16 +41,16 @@ def plot(result: Result, ax: Axes | None, *, title: bool = True) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        _, ax = pyplot.subplots(figsize=(_WIDTH, _height(scene) + 1.1), layout="constrained")
+        _, ax = pyplot.subplots(figsize=(_WIDTH, _height(result) + 1.1), layout="constrained")
     if isinstance(scene, MapScene):
         _draw_map(ax, scene, result)
     elif isinstance(scene, ClipScene):
         _draw_clip(ax, scene, result)
     else:
-        _draw_bits(ax, scene, result)
+        _draw_bits(ax, result)
     if title:
         columns = max(
-            40, int(12.5 * ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi)
+            40, int(14 * ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi)
         )
         lines = textwrap.wrap(result.sentence, columns, max_lines=4) + textwrap.wrap(
             str(result.evidence), columns
@@ -54,12 +59,16 @@ def plot(result: Result, ax: Axes | None, *, title: bool = True) -> Axes:
     return ax
 
 
-def _height(scene: Scene) -> float:
+def _height(result: Result) -> float:
+    scene = result.scene
     if isinstance(scene, ClipScene):
         count, height, width, _ = scene.frames.shape
         across = _frames_across(scene)
         return _WIDTH * math.ceil(count / across) * 1.12 * height / (across * width)
-    return 7.0 if isinstance(scene, MapScene) else 1.8
+    if isinstance(scene, MapScene):
+        return 7.0
+    leaves = result.formula.size if hasattr(result, "formula") else len(result.features)
+    return 0.3 * (1 + min(leaves, _MAX_LEAVES))
 
 
 def _frames_across(scene: ClipScene) -> int:
@@ -67,12 +76,38 @@ def _frames_across(scene: ClipScene) -> int:
     return min(count, _FRAMES_PER_ROW if width > height and count <= 8 else 2 * _FRAMES_PER_ROW)
 
 
-def _draw_bits(ax: Axes, scene: BitsScene, result: Result) -> None:
-    places = range(len(result.variables))
-    ax.scatter(places, [0] * len(places), marker="s", s=180, color=BLUE)
-    ax.set_xticks(places, result.features, rotation=45, ha="right", parse_math=False)
-    ax.set(yticks=[], xlim=(-1, max(len(places), 12)), xlabel=f"{len(places)} of {scene.count:,} variables")
-    ax.spines[["left", "top", "right"]].set_visible(False)
+def _draw_bits(ax: Axes, result: Result) -> None:
+    """The formula as a tree that reads left to right; without one, the variables."""
+    leaves = itertools.count()
+
+    def box(text: str, x: float, y: float, colour: str) -> None:
+        style = {"boxstyle": "round,pad=0.3", "fc": colour, "ec": "none"}
+        ax.text(x, y, text, va="center", fontsize=9, bbox=style, parse_math=False)
+
+    def place(formula: Formula, depth: int) -> float:
+        if not (isinstance(formula, Gate) and formula.parts):
+            box(str(formula), depth, y := next(leaves), PALE_BLUE)
+            return y
+        ys = [place(part, depth + 1) for part in formula.parts]
+        middle = (ys[0] + ys[-1]) / 2
+        for y_part in ys:
+            ax.plot(
+                [depth, depth + 0.85, depth + 0.85, depth + 1],
+                [middle, middle, y_part, y_part],
+                c="grey",
+                lw=1,
+            )
+        box(gate_name(formula), depth, middle, YELLOW)
+        return middle
+
+    if (formula := getattr(result, "formula", None)) is not None and formula.size <= _MAX_LEAVES:
+        place(formula, 0)
+    else:
+        extra = len(result.features) - _MAX_LEAVES
+        for name in (*result.features[:_MAX_LEAVES], *([f"and {extra:,} more"] if extra > 0 else [])):
+            box(name, 0, next(leaves), PALE_BLUE)
+    ax.set(xlim=(-0.1, max(5, ax.dataLim.x1 + 1)), ylim=(max(1, next(leaves)) - 0.4, -0.6))
+    ax.set_axis_off()
 
 
 def _draw_map(ax: Axes, scene: MapScene, result: Result) -> None:
@@ -152,7 +187,7 @@ def _draw_clip(ax: Axes, scene: ClipScene, result: Result) -> None:
         ax.text(left, top + 1.02 * height, scene.captions[place], va="top", fontsize=9)
         for row, column in np.argwhere(marked[period]):
             (y, bottom), (x, right) = row_edges[row : row + 2], column_edges[column : column + 2]
-            style = {"ec": YELLOW, "lw": 1.5} if lighting else {"ec": "white", "lw": 0.4}
+            style: dict[str, Any] = {"ec": YELLOW, "lw": 1.5} if lighting else {"ec": "white", "lw": 0.4}
             ax.add_patch(Rectangle((left + x, top + y), right - x, bottom - y, fill=False, **style))
     ax.set(xlim=(0, across * step_x), ylim=(math.ceil(count / across) * step_y, 0), anchor="NW")
     ax.set_axis_off()

@@ -42,7 +42,7 @@ class Exact(Checker):
     def evidence(self) -> Evidence:
         return self.proof()
 
-    def unfinished(self, kept: BoolArray, reason: str, *, measure: bool) -> Evidence:
+    def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
         scope = self._probe.caller.vocabulary.scope(drawn=False)
         return Evidence("partial", scope, reason=f"{reason}; it holds, but may not be minimal")
 
