@@ -154,9 +154,8 @@ class Narrator:
         notes = []
         if row is not None:
             value = "true" if formula(row[None])[0] else "false"
-            notes.append(
-                f"On the counterexample the formula is {value}, but {self._probe.target.report(self._probe.answer(row))}."
-            )
+            actual = self._probe.target.report(self._probe.answer(row))
+            notes.append(f"On the counterexample the formula is {value}, but {actual}.")
         return Validation(
             formula=formula,
             holds=holds,

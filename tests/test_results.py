@@ -84,6 +84,7 @@ def test_other_files_are_refused(content, tmp_path):
 
 
 def test_importing_is_silent_and_light():
-    code = "import sys, activexai.cli; print(*{'torch', 'matplotlib', 'numba', 'sklearn', 'scipy', 'av'} & set(sys.modules))"
+    heavy = {"torch", "matplotlib", "numba", "sklearn", "scipy", "av"}
+    code = f"import sys, activexai.cli; print(*{heavy} & set(sys.modules))"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (run.stdout, run.stderr) == ("\n", "")

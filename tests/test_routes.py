@@ -77,7 +77,7 @@ def test_the_room_rule_is_the_five_cells(data, seed):
 
 
 def test_a_city_map(data):
-    ends = [(20, 30), (230, 200)]
+    ends = [(20, 20), (230, 230)]
     grid, planner = Grid.read(data / "maps/Berlin_1_256.map", fixed=ends), AStar(*ends)
     via = list(planner.plan(grid.blocked))[100]
     rule = Explainer(planner, grid, target=passes_through(via)).rule()
