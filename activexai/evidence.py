@@ -7,6 +7,7 @@ from activexai.logic.words import counted
 
 NOTHING_CHANGED = "nothing tried changed the outcome"
 INTERRUPTED = "interrupted"
+CONFIRMED = "this one input, confirmed by calling the model"
 
 
 @dataclass(frozen=True)

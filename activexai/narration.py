@@ -10,16 +10,22 @@ from activexai.evidence import Evidence
 from activexai.learn.relevance import Relevance
 from activexai.learn.rule import Learned
 from activexai.logic.formula import BoolArray, Formula, Literal, all_of
-from activexai.logic.words import counted, names
+from activexai.logic.words import counted, listing, names
 from activexai.oracles.probe import Probe
 from activexai.oracles.route import Route, RouteOracle
+from activexai.oracles.route_targets import NO_ROUTE
+from activexai.oracles.targets import quoted
 from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
 from activexai.report.scenes import MapScene, Scene
 from activexai.results import Relevant, Rule, Validation, Why, WhyNot
 from activexai.vocab import Grid
+from activexai.vocab.box import Box
+from activexai.vocab.conditions import Condition
+from activexai.vocab.distribution import Point
+from activexai.whitebox.planner import Reach
 
-_TURNS_LISTED = 16
+_TURNS_LISTED, _LABELS_LISTED = 16, 12
 
 
 class Narrator:
@@ -28,7 +34,7 @@ class Narrator:
     def __init__(self, probe: Probe, calls: int, notes: Iterable[str]) -> None:
         self._probe, self._calls, self._notes = probe, calls, list(notes)
         self._vocabulary = probe.caller.vocabulary
-        self._centre = probe.distribution.centre
+        self._centre, self._binary = probe.distribution.centre, probe.distribution.binary
 
     def relevant(self, relevance: Relevance, evidence: Evidence) -> Relevant:
         variables = sorted(relevance.witnesses)
@@ -46,7 +52,7 @@ class Narrator:
             ),
         )
 
-    def rule(self, learned: Learned, relevance: Relevance, *, implies: bool) -> Rule:
+    def rule(self, learned: Learned, relevance: Relevance, reach: Reach | None, *, implies: bool) -> Rule:
         formula, claim = learned.formula.named(self._vocabulary.wording), self._probe.claim
         if not formula.size:
             outcome = self._probe.target.describe(bool(formula(self._centre[None])[0]))
@@ -62,48 +68,55 @@ class Narrator:
             outcome = f"the cases where {claim}" if implies else "the rarer outcome"
             share = "an unknown share" if learned.coverage is None else f"about {learned.coverage:.0%}"
             notes.append(f"It covers {share} of {outcome}.")
-        if isinstance(self._probe.caller.oracle, RouteOracle) and None in self._outputs():
-            notes.append(
-                f"Some maps had no route at all; they count as: {self._probe.target.describe(False)}."
-            )
+        otherwise = self._probe.target.describe(False)
+        if (
+            isinstance(self._probe.caller.oracle, RouteOracle)
+            and None in self._outputs()
+            and NO_ROUTE not in otherwise
+        ):
+            notes.append(f"Some maps had no route at all; they count as: {otherwise}.")
         return Rule(
             formula=formula,
             implies=implies,
             coverage=learned.coverage,
+            radius=None if reach is None else reach.radius,
+            counterexample=None if reach is None or reach.row is None else self._vocabulary.single(reach.row),
             **self._common(
                 sentence,
                 formula.variables,
                 learned.evidence,
-                notes,
+                notes + self._reach(reach),
                 rerouted=self._cause(formula, relevance),
                 starts_with_name=implies and bool(formula.size),
             ),
         )
 
     def why(self, reason: Reason, survives_hiding: bool | None) -> Why:
-        variables = np.flatnonzero(reason.kept).tolist()
-        formula, answer = self._as_in(self._centre, variables), self._probe.answer(self._centre)
+        variables, answer = np.flatnonzero(reason.kept).tolist(), self._probe.answer(self._centre)
+        formula = self._as_in(self._centre if self._binary else reason.kept, variables)
+        conditions = self._conditions(self._centre, variables, reason.box)
         outcome, proved = self._probe.claim, reason.evidence.kind == "proved"
         if self._probe.target.label(answer) not in (True, False) and not self._probe.target.labelled:
             self._notes.append(f"{_capital(self._probe.target.report(answer))}.")
         if variables:
-            sentence = f"{outcome} because {formula}"
+            sentence = f"{outcome} because {listing(list(map(str, conditions))) or formula}"
         else:
             sentence = f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"
         notes = []
         if survives_hiding is not None:
             hidden = f"{'that' if len(variables) == 1 else 'those'} hidden"
             notes.append(
-                f"With {hidden} it still is, so there are other reasons."
+                f"With {hidden} the answer stays, so there are other reasons."
                 if survives_hiding
-                else f"With {hidden}, it no longer is."
+                else f"With {hidden} the answer changes."
             )
-        witnesses = np.array(reason.witnesses, bool).reshape(-1, len(self._centre))
+        witnesses = np.array(reason.witnesses, self._centre.dtype).reshape(-1, len(self._centre))
         return Why(
             label=self._probe.target.label(answer),
             formula=formula,
             witnesses=self._vocabulary.inputs(witnesses) if proved else None,
             survives_hiding=survives_hiding,
+            conditions=conditions,
             **self._common(sentence, variables, reason.evidence, notes),
         )
 
@@ -111,6 +124,13 @@ class Narrator:
         target, row = self._probe.target, change.row
         now = [f"As it is, {target.report(self._probe.answer(self._centre))}."]
         if row is None:
+            seen = {answer.label for answer in self._probe.caller.remembered()} if target.labelled else set()
+            if (
+                self._probe.wanted
+                and self._probe.caller.oracle.labels is None
+                and 1 < len(seen) <= _LABELS_LISTED
+            ):
+                now.append(f"The labels that the model gave: {listing(sorted(map(quoted, seen)))}.")
             how = "there is no change" if change.evidence.kind == "proved" else "no change was found"
             common = self._common(f"{how} after which {self._probe.claim}", [], change.evidence, now)
             return WhyNot(label=wanted, input=None, route=None, **common)
@@ -119,7 +139,9 @@ class Narrator:
             np.flatnonzero(changed).tolist(),
             np.flatnonzero(~changed & self._probe.distribution.free).tolist(),
         )
-        condition = str(self._as_in(row, variables))
+        condition = listing(list(map(str, self._conditions(row, variables)))) or str(
+            self._as_in(row, variables)
+        )
         if self._probe.distribution.spread and len(rest) < len(variables):
             count = counted(len(variables), self._vocabulary.noun)
             condition = (
@@ -127,12 +149,20 @@ class Narrator:
                 if rest
                 else f"all {count} are hidden"
             )
+        if change.evidence.kind == "proved":
+            fewer = f"fewer {self._vocabulary.noun}s"
+            now.append(
+                f"No change of {fewer} would do."
+                if change.smallest
+                else f"No part of it would do, but another change of {fewer} might."
+            )
         route = answer.output if isinstance(answer.output, Route) else None
         if route is not None:
             now.append(f"The new route: {_turns(route)}.")
         return WhyNot(
             label=target.label(answer),
-            input=self._vocabulary.inputs(row[None])[0],
+            input=self._vocabulary.single(row),
+            smallest=change.smallest,
             route=None if route is None else tuple(route),
             **self._common(
                 f"{target.report(answer)} if {condition}",
@@ -145,7 +175,13 @@ class Narrator:
         )
 
     def validation(
-        self, formula: Formula, row: BoolArray | None, evidence: Evidence, *, implies: bool
+        self,
+        formula: Formula,
+        row: BoolArray | None,
+        evidence: Evidence,
+        reach: Reach | None,
+        *,
+        implies: bool,
     ) -> Validation:
         formula = formula.named(self._vocabulary.wording)
         holds = None if evidence.kind == "partial" else row is None
@@ -159,8 +195,12 @@ class Narrator:
         return Validation(
             formula=formula,
             holds=holds,
-            counterexample=None if row is None else self._vocabulary.inputs(row[None])[0],
-            **self._common(f"{verdict} that {claim}", formula.variables, evidence, notes),
+            counterexample=None if row is None else self._vocabulary.single(row),
+            implies=implies,
+            radius=None if reach is None else reach.radius,
+            **self._common(
+                f"{verdict} that {claim}", formula.variables, evidence, self._reach(reach) + notes
+            ),
         )
 
     def _common(
@@ -215,6 +255,28 @@ class Narrator:
         ]
         rows = [row for row in rows if self._probe.answer(row).output is not None]
         return min(rows, key=lambda row: (row != self._centre).sum(), default=None)
+
+    def _reach(self, reach: Reach | None) -> list[str]:
+        if reach is None:
+            return []
+        notes = [f"It is proved for every map within {counted(reach.radius, 'changed cell')}."] * (
+            reach.radius > 0
+        )
+        if reach.row is not None:
+            changes = np.flatnonzero(reach.row != self._centre).tolist()
+            notes.append(
+                f"It first fails {f'if {self._as_in(reach.row, changes)}' if changes else 'on this map'}."
+            )
+        return [" ".join(notes)] if notes else []
+
+    def _conditions(
+        self, point: Point, variables: list[int], box: Box | None = None
+    ) -> tuple[Condition, ...]:
+        """What is said of variables that are not bits: that they are in the box, or else as in the point."""
+        if self._binary:
+            return ()
+        box = box or self._vocabulary.box().pinned(point, np.ones(len(point), bool))
+        return tuple(self._vocabulary.condition(variable, box) for variable in variables)
 
     def _outputs(self) -> list[Any]:
         return [answer.output for answer in self._probe.caller.remembered()]

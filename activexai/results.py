@@ -6,12 +6,14 @@ import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
 from activexai.logic.formula import Formula
 from activexai.logic.words import counted
 from activexai.report.scenes import Scene
+from activexai.vocab.conditions import Condition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,6 +67,9 @@ class Rule(Result):
     implies: bool
     #: The share of the target (⇒) or of the rarer outcome (⇔) that the formula accounts for, if known.
     coverage: float | None
+    #: For A*: it is proved for every map within this many changed cells, and fails on `counterexample`.
+    radius: int | None = None
+    counterexample: NDArray[Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -76,6 +81,14 @@ class Why(Result):
     witnesses: NDArray[Any] | None
     #: For tiles: whether the label survives hiding the why.
     survives_hiding: bool | None
+    #: For tables and ranges: what it says of each feature, widened as far as a proof holds.
+    conditions: tuple[Condition, ...] = ()
+
+    def applies(self, rows: Any) -> NDArray[np.bool_]:
+        """Which of these rows (or, for bits, tiles and maps, which of these bits) meet this why."""
+        if not self.conditions:
+            return self.formula(rows) if self.variables else np.ones(len(rows), bool)
+        return np.logical_and.reduce([condition(rows) for condition in self.conditions])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -85,6 +98,8 @@ class WhyNot(Result):
     input: NDArray[Any] | None
     #: For a planner: the cells `(x, y)` of the new route.
     route: tuple[tuple[int, int], ...] | None
+    #: Whether it is proved that no change of fewer variables would do.
+    smallest: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -92,3 +107,6 @@ class Validation(Result):
     formula: Formula
     holds: bool | None
     counterexample: NDArray[Any] | None
+    implies: bool = False
+    #: For A*: it is proved for every map within this many changed cells.
+    radius: int | None = None

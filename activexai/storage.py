@@ -14,10 +14,11 @@ from activexai.evidence import Evidence
 from activexai.logic.formula import AtLeast, Literal, Parity, Wording
 from activexai.report.scenes import BitsScene, ClipScene, MapScene
 from activexai.results import Relevant, Result, Rule, Validation, Why, WhyNot
+from activexai.vocab.conditions import Condition, is_missing
 
 FORMAT_VERSION = 1
 _RESULTS = (Relevant, Rule, Validation, Why, WhyNot)
-_PARTS = (Evidence, AtLeast, Literal, Parity, Wording, BitsScene, ClipScene, MapScene)
+_PARTS = (Evidence, Condition, AtLeast, Literal, Parity, Wording, BitsScene, ClipScene, MapScene)
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_RESULTS, *_PARTS)}
 
 
@@ -53,13 +54,33 @@ def _encode(value: Any) -> Any:
         return {"type": type(value).__name__} | {
             f.name: _encode(getattr(value, f.name)) for f in fields(value)
         }
+    if hasattr(value, "iloc"):
+        return {"type": "frame", "columns": [_encode_column(name, value[name]) for name in value.columns]}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"type": "objects", "shape": value.shape, "values": _encode(value.ravel().tolist())}
     if isinstance(value, np.ndarray):
         data = base64.b64encode(zlib.compress(value.tobytes())).decode()
         return {"type": "array", "dtype": value.dtype.str, "shape": value.shape, "data": data}
     if isinstance(value, tuple | list):
         return [_encode(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
-    return value if value is None or isinstance(value, bool | int | float | str) else str(value)
+    if is_missing(value):
+        return None
+    return value if isinstance(value, bool | int | float | str) else str(value)
+
+
+def _encode_column(name: Any, column: Any) -> list[Any]:
+    categories = [list(column.cat.categories), column.cat.ordered] if column.dtype == "category" else None
+    return list(_encode([name, str(column.dtype), categories, list(column)]))
+
+
+def _decode_frame(columns: list[Any]) -> Any:
+    import pandas as pd
+
+    kinds = (pd.CategoricalDtype(*categories) if categories else kind for _, kind, categories, _ in columns)
+    return pd.DataFrame(
+        {column[0]: pd.Series(column[3], dtype=kind) for column, kind in zip(columns, kinds, strict=True)}
+    )
 
 
 def _decode(value: Any) -> Any:
@@ -68,6 +89,10 @@ def _decode(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     kind = value.pop("type")
+    if kind == "frame":
+        return _decode_frame(value["columns"])
+    if kind == "objects":
+        return np.array(value["values"], object).reshape(value["shape"])
     if kind == "array":
         data = zlib.decompress(base64.b64decode(value["data"]))
         return np.frombuffer(data, value["dtype"]).reshape(value["shape"])

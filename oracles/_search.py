@@ -25,8 +25,11 @@ def _estimate(dx: int, dy: int, moves: int) -> int:
 @njit(cache=True, nogil=True)
 def search(
     blocked: NDArray[np.bool_], start: int, goal: int, moves: int, toll_cell: int, toll: int
-) -> NDArray[np.int32]:
-    """The cells of a shortest route as flat indices, or none. Entering `toll_cell` costs `toll` more."""
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]:
+    """The cells of a shortest route as flat indices, or none; each cell's cost; and where it was reached.
+
+    Entering `toll_cell` costs `toll` more. With a `goal` of −1 it visits every cell that it can.
+    """
     height, width = blocked.shape
     goal_y, goal_x = divmod(goal, width)
     toll_y, toll_x = divmod(toll_cell, width)
@@ -54,12 +57,12 @@ def search(
             if steps[to] and reached >= cost[to]:
                 continue
             cost[to], parent[to], steps[to] = reached, cell, steps[cell] + 1
-            ahead = _estimate(goal_x - to_x, goal_y - to_y, moves)
+            ahead = _estimate(goal_x - to_x, goal_y - to_y, moves) if goal >= 0 else 0
             if toll < 0 and to != toll_cell:  # a rebate still to come must not be overestimated
                 ahead = min(ahead, _estimate(toll_x - to_x, toll_y - to_y, moves) + beyond_toll + toll)
             heapq.heappush(frontier, (reached + ahead, -reached, to))
-    route = np.empty(steps[goal], np.int32)
+    route = np.empty(steps[goal] if goal >= 0 else 0, np.int32)
     for place in range(len(route) - 1, -1, -1):
         route[place] = goal
         goal = int(parent[goal])
-    return route
+    return route, cost, steps

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray
 from activexai.oracles.route import Route, RouteOracle, check_open, length
@@ -51,8 +53,38 @@ class AStar(RouteOracle):
         start, goal, toll_cell = (y * width + x for x, y in places)
         if blocked.flat[start] or blocked.flat[goal]:
             return None
-        found = search(np.ascontiguousarray(blocked, bool), start, goal, self.moves, toll_cell, self._toll)
+        found, _, _ = search(
+            np.ascontiguousarray(blocked, bool), start, goal, self.moves, toll_cell, self._toll
+        )
         if not len(found):
             return None
         cells = np.stack([found % width, found // width], axis=1)
         return Route(cells, length(cells))
+
+    def least_cost(self, x: Any, y: Any) -> Any:
+        """The cost to the goal on an empty map."""
+        dx, dy = np.abs(x - self.goal[0]), np.abs(y - self.goal[1])
+        return dx + dy - (2 - 2**0.5) * np.minimum(dx, dy) * (self.moves == 8)
+
+    def shortcuts(self, blocked: BoolArray, cost: float, openings: int) -> BoolArray:
+        """Walls that include the first one opened by every route that opens up to so many and costs no more."""
+        rest = (
+            self._beside(blocked, self.goal)
+            if openings == 1
+            else self.least_cost(*np.indices(blocked.shape)[::-1]) - 2
+        )
+        total = self._beside(blocked, self.start) + rest
+        return blocked & np.isfinite(total) & (total <= cost + 1e-6)
+
+    def _beside(self, blocked: BoolArray, source: Cell) -> NDArray[np.float64]:
+        """For each cell, the least cost from the source to any of the eight around it."""
+        from activexai.oracles._search import STRAIGHT, search
+
+        height, width = blocked.shape
+        _, cost, reached = search(
+            np.ascontiguousarray(blocked), source[1] * width + source[0], -1, self.moves, 0, 0
+        )
+        padded = np.full((height + 2, width + 2), np.inf)
+        padded[1:-1, 1:-1] = np.where(reached, cost / STRAIGHT, np.inf).reshape(height, width)
+        rows = np.minimum(np.minimum(padded[:-2], padded[1:-1]), padded[2:])
+        return np.minimum(np.minimum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])

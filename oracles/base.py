@@ -29,6 +29,8 @@ class Oracle(ABC):
     labels: Sequence[Any] | None = None
     #: Whether worker processes help. They do not for a model that uses every core itself.
     parallel = True
+    #: Whether rounding makes its scores differ a little from one batch to another.
+    batch_dependent = False
 
     @abstractmethod
     def __call__(self, batch: NDArray[Any]) -> Any:

@@ -32,7 +32,7 @@ class Budget:
                 raise ValueError(f"{name} must be above 0, not {limit}")
         self.max_calls = math.inf if max_calls is None else max_calls
         self.max_seconds = math.inf if max_seconds is None else max_seconds
-        self.calls = 0
+        self.calls = self._reported = 0
         self._progress = progress
         self._seconds_before, self._started = 0.0, time.perf_counter()
         self._reserve = (0.0, 0.0)
@@ -70,6 +70,11 @@ class Budget:
         self.calls += calls
         if self._bar is not None:
             self._bar.update(calls)
+
+    def report_calls(self) -> int:
+        """The calls since this was last asked."""
+        calls, self._reported = self.calls - self._reported, self.calls
+        return calls
 
     def check_time(self, reserved: float = 0) -> None:
         if self.seconds_left <= reserved:

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray
 from activexai.oracles.base import Answer, Oracle
 from activexai.oracles.budget import Budget
 from activexai.vocab import Vocabulary
+from activexai.vocab.distribution import Point
 
 _BATCH_BYTES = 32 * 2**20
 # Short batches keep the progress bar, Ctrl-C and max_seconds responsive.
 _BATCH_SECONDS = 1.0
+_BATCH_GROWTH = 128
 _WORTH_WORKERS_SECONDS = 0.02
 
 
@@ -36,9 +37,9 @@ class Caller:
         """A caller for the same model and budget, with another vocabulary."""
         return Caller(self.oracle, vocabulary, self.budget, labelled=self._labelled, n_jobs=self._workers)
 
-    def ask(self, bits: BoolArray) -> list[Answer]:
+    def ask(self, bits: Point) -> list[Answer]:
         """The answer for each row. Only rows never asked before cost a call."""
-        keys = [row.tobytes() for row in np.packbits(bits, axis=1)]
+        keys = [row.tobytes() for row in (np.packbits(bits, axis=1) if bits.dtype == bool else bits)]
         pending = list({key: row for row, key in enumerate(keys) if key not in self._memory}.items())
         while pending:
             self.budget.check_calls()
@@ -53,26 +54,30 @@ class Caller:
         """Every answer so far, oldest first."""
         return list(self._memory.values())
 
-    def recall(self, places: list[int] | None = None) -> BoolArray:
+    def recall(self, places: list[int] | None = None) -> Point:
         """The bits behind `remembered`, or behind those at some of its places."""
         keys = list(self._memory)
         keys = keys if places is None else [keys[place] for place in places]
         width = len(self.vocabulary)
+        if not self.vocabulary.distribution.binary:
+            return np.frombuffer(b"".join(keys)).reshape(len(keys), width)
         packed = np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), (width + 7) // 8)
         return np.unpackbits(packed, axis=1, count=width).view(bool)
 
     @cached_property
     def _input_bytes(self) -> int:
-        return self.vocabulary.inputs(self.vocabulary.distribution.centre[None]).nbytes
+        return np.asarray(self.vocabulary.inputs(self.vocabulary.distribution.centre[None])).nbytes
 
     def _batch_size(self) -> int:
         seconds = min(_BATCH_SECONDS, self.budget.seconds_left)
         each = min(
-            seconds / self._seconds_per_call, _BATCH_BYTES / self._input_bytes, 8 * self._largest_batch
+            seconds / self._seconds_per_call,
+            _BATCH_BYTES / self._input_bytes,
+            _BATCH_GROWTH * self._largest_batch,
         )
         return int(min(max(1, int(each)) * self._workers, self.budget.calls_left))
 
-    def _call(self, bits: BoolArray) -> list[Answer]:
+    def _call(self, bits: Point) -> list[Answer]:
         started = time.perf_counter()
         slow = len(bits) * self._seconds_per_call > _WORTH_WORKERS_SECONDS
         workers = min(self._workers, len(bits)) if slow else 1

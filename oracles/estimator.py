@@ -16,10 +16,12 @@ class Estimator(Oracle):
         self.model = model
         classes = getattr(model, "classes_", None)
         self.labels = None if classes is None else [plain(label) for label in classes]
+        #: Whether to ask for probabilities too. A prover has no use for them.
+        self.scored = hasattr(model, "predict_proba")
         self._columns = getattr(model, "feature_names_in_", None)
 
     def __call__(self, batch: NDArray[Any]) -> Any:
-        return self.model.predict(self._table(batch))
+        return self.model.predict(self.table(batch))
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
         if not isinstance(vocabulary, Bits):
@@ -34,15 +36,18 @@ class Estimator(Oracle):
 
     def answers(self, batch: NDArray[Any], *, labelled: bool) -> list[Answer]:
         answers = super().answers(batch, labelled=labelled)
-        if not (labelled and hasattr(self.model, "predict_proba")):
+        if not (labelled and self.scored):
             return answers
-        scores = checked(self.model.predict_proba(self._table(batch)), len(batch))
+        scores = checked(self.model.predict_proba(self.table(batch)), len(batch))
         return [Answer(answer.output, answer.label, row) for answer, row in zip(answers, scores, strict=True)]
 
-    def _table(self, batch: NDArray[Any]) -> Any:
+    def table(self, batch: Any) -> Any:
+        """The batch as the estimator takes it."""
+        if hasattr(batch, "iloc"):
+            return batch
         rows = batch.reshape(len(batch), -1)
         rows = rows.astype(np.int64) if rows.dtype == bool else rows  # several transformers refuse Booleans
-        if self._columns is None:
+        if self._columns is None or self._columns[0] == "Column_0":  # LightGBM names unnamed columns
             return rows
         import pandas as pd
 

@@ -22,6 +22,8 @@ class Probe:
     caller: Caller
     target: Target
     wanted: bool = True
+    #: Variables that must stay as in the instance.
+    locked: tuple[int, ...] = ()
 
     def __call__(self, bits: BoolArray) -> BoolArray:
         return self._outcomes(self.caller.ask(bits))
@@ -31,7 +33,10 @@ class Probe:
 
     @property
     def distribution(self) -> Distribution:
-        return self.caller.vocabulary.distribution
+        distribution = self.caller.vocabulary.distribution
+        if not self.locked:
+            return distribution
+        return distribution.keeping(np.isin(np.arange(len(distribution.free)), self.locked))
 
     @property
     def budget(self) -> Budget:

@@ -1,5 +1,6 @@
 """Targets about a planner's route. Where there is no route, none of them holds."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from activexai.oracles.astar import AStar
@@ -18,8 +19,19 @@ _PASSING = {
 
 
 class RouteTarget(Target):
-    def __init__(self, test: Callable[[Route], bool], when_false: str, when_true: str) -> None:
+    """`paths` says which routes count: the planner's "chosen" one, or "some" or "every" shortest one."""
+
+    def __init__(
+        self,
+        test: Callable[[Route], bool],
+        when_false: str,
+        when_true: str,
+        *,
+        paths: str = "some",
+        cost_limit: float = math.inf,
+    ) -> None:
         self._test, self._clauses = test, (when_false, when_true)
+        self.paths, self.cost_limit = paths, cost_limit
 
     def holds(self, answer: Answer) -> bool:
         return answer.output is not None and self._test(answer.output)
@@ -46,21 +58,22 @@ class PassesThrough(RouteTarget):
         if paths not in _PASSING:
             raise ValueError(f"paths must be 'chosen', 'some' or 'every', not {paths!r}")
         self.via = via = as_cell(cell, "the cell to pass through")
-        self._paths = paths
-        super().__init__(lambda route: via in route, *(f"{verb} through {via}" for verb in _PASSING[paths]))
+        super().__init__(
+            lambda route: via in route, *(f"{verb} through {via}" for verb in _PASSING[paths]), paths=paths
+        )
 
     def adapt(self, oracle: Oracle, vocabulary: Vocabulary) -> Oracle:
         oracle = super().adapt(oracle, vocabulary)
         assert isinstance(vocabulary, Grid)
         assert self.via is not None
         vocabulary.index(self.via)
-        if self._paths == "chosen":
+        if self.paths == "chosen":
             return oracle
         if not isinstance(oracle, AStar):
             raise ValueError(
-                f"paths={self._paths!r} needs the built-in AStar: your planner shows only one route"
+                f"paths={self.paths!r} needs the built-in AStar: your planner shows only one route"
             )
-        return oracle.leaning(self.via, towards=self._paths == "some")
+        return oracle.leaning(self.via, towards=self.paths == "some")
 
 
 def passes_through(cell: Sequence[int], *, paths: str = "chosen") -> Target:
@@ -79,11 +92,14 @@ def costs_at_most(limit: float) -> Target:
         raise ValueError(f"a cost limit must be 0 or more, not {limit}")
     clause = f"route of cost at most {limit:g}"
     return RouteTarget(
-        lambda route: route.cost <= limit + 1e-9, f"there is no {clause}", f"there is a {clause}"
+        lambda route: route.cost <= limit + 1e-9,
+        f"there is no {clause}",
+        f"there is a {clause}",
+        cost_limit=limit,
     )
 
 
 def same_route(route: Route | None) -> Target:
     if route is None:
         return reaches_goal()
-    return RouteTarget(route.__eq__, "the route changes", "the route stays the same")
+    return RouteTarget(route.__eq__, "the route changes", "the route stays the same", paths="chosen")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +67,16 @@ class Label(Target):
             return False
         return self.lead is None or (self.margin(answer) or 0) >= self.lead
 
+    def refuse_misspelling(self, seen: Iterable[Any]) -> None:
+        """For a model whose labels are known only from its answers."""
+        labels = set(seen)
+        for label in () if self.value in labels else labels:
+            if str(label).casefold() == str(self.value).strip().casefold():
+                raise ValueError(f"unknown label {quoted(self.value)}; the model spells it {quoted(label)}")
+
     def describe(self, value: bool) -> str:
+        if self.lead is not None:
+            return f"the label {quoted(self.value)} {'leads' if value else 'does not lead'} the runner-up by at least {self.lead:.3g}"
         if isinstance(self.value, bool):
             return f"the label is {self.value == value}"
         return f"the label is {'' if value else 'not '}{quoted(self.value)}"

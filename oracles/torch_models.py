@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,24 +22,38 @@ class TorchModule(Oracle):
     """Runs without gradients, in evaluation mode, on the module's own device, and leaves it as it was."""
 
     parallel = False
+    batch_dependent = True
 
     def __init__(self, module: torch.nn.Module) -> None:
         self.module = module
 
     def __call__(self, batch: NDArray[Any]) -> Any:
         torch = require("torch", "torch")
-        tensor = self.tensor(batch)
+        with evaluation_mode(self.module), torch.no_grad():
+            outputs = self.forward(self.fitted(self.tensor(batch)))
+        return getattr(outputs, "logits", outputs)
+
+    def with_module(self, module: torch.nn.Module) -> TorchModule:
+        """The same preprocessing in front of another module."""
+        other = copy.copy(self)
+        other.module = module
+        return other
+
+    def fitted(self, tensor: torch.Tensor) -> torch.Tensor:
+        """The tensor on the module's device and in its dtype."""
         stored = list(itertools.chain(self.module.parameters(), self.module.buffers()))
         weights = next((weights for weights in stored if weights.is_floating_point()), None)
         # Integer frames stay as they are: a module may rely on their dtype to know their range.
-        if weights is not None and (tensor.is_floating_point() or tensor.dtype == torch.bool):
+        if weights is not None and (
+            tensor.is_floating_point() or tensor.dtype == require("torch", "torch").bool
+        ):
             tensor = tensor.to(weights.dtype)
-        with evaluation_mode(self.module), torch.no_grad():
-            outputs = self.forward(tensor.to(stored[0].device) if stored else tensor)
-        return getattr(outputs, "logits", outputs)
+        return tensor.to(stored[0].device) if stored else tensor
 
-    def tensor(self, batch: NDArray[Any]) -> Any:
-        return require("torch", "torch").as_tensor(batch)
+    def tensor(self, batch: Any) -> Any:
+        return require("torch", "torch").as_tensor(
+            batch.to_numpy(float, copy=True) if hasattr(batch, "iloc") else batch
+        )
 
     def forward(self, tensor: torch.Tensor) -> Any:
         return self.module(tensor)

@@ -35,7 +35,7 @@ def test_the_batch_goes_to_the_modules_device_and_dtype():
             self.seen.add((batch.device.type, batch.dtype))
             return torch.zeros(len(batch), 2, dtype=torch.bfloat16)
 
-    Explainer(module := Elsewhere(), Bits(3)).rule()
+    Explainer(module := Elsewhere(), Bits(3), white_box=False).rule()
     assert module.seen == {("meta", torch.bfloat16)}
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
-from activexai.logic.formula import BoolArray, Wording
-from activexai.report.scenes import Scene
-from activexai.vocab.distribution import Distribution
+from activexai.logic.formula import IndexArray, Wording
+from activexai.report.scenes import BitsScene, Scene
+from activexai.vocab.box import Box
+from activexai.vocab.conditions import Condition
+from activexai.vocab.distribution import Distribution, Point
 
 
 class Vocabulary(ABC):
@@ -28,8 +31,8 @@ class Vocabulary(ABC):
         return len(self.distribution.centre)
 
     @abstractmethod
-    def inputs(self, bits: BoolArray) -> NDArray[Any]:
-        """The model's batch for bits `(m, n)`, as a new array that the model may change."""
+    def inputs(self, bits: Point) -> Any:
+        """The model's batch for points `(m, n)`, as a new array that the model may change."""
 
     @abstractmethod
     def wording(self, index: int) -> Wording:
@@ -39,9 +42,51 @@ class Vocabulary(ABC):
     def scope(self, *, drawn: bool) -> str:
         """What a claim ranges over: the draws of a test, or every input for a proof."""
 
-    @abstractmethod
-    def scene(self, changed: BoolArray | None) -> Scene:
-        """What a picture needs to show the instance, and the input with the bits `changed`."""
+    def indices(self, variables: Iterable[int | str]) -> tuple[int, ...]:
+        """Variables given by index or by name."""
+        given = [variables] if isinstance(variables, str) else list(variables)
+        named = any(isinstance(variable, str) for variable in given)
+        names = {self.wording(index).name: index for index in range(len(self))} if named else {}
+        indices = [names.get(variable, -1) if isinstance(variable, str) else variable for variable in given]
+        for variable, index in zip(given, indices, strict=True):
+            if not 0 <= index < len(self):
+                raise ValueError(f"there is no {self.noun} {variable!r}")
+        return tuple(indices)
+
+    def neighbours(self, index: int) -> IndexArray:
+        """Variables that tend to matter when this one does."""
+        return np.empty(0, np.intp)
+
+    def single(self, point: Point) -> Any:
+        """One input, as a result shows it."""
+        return self.inputs(point[None])[0]
+
+    def box(self) -> Box:
+        """Every value that each variable can take."""
+        return Box(np.zeros(len(self)), np.ones(len(self)), np.zeros(len(self), bool))
+
+    def kind(self, index: int) -> np.dtype[Any]:
+        """The dtype of a variable's values, which says what lies between two of them."""
+        return np.dtype(int)
+
+    def condition(self, index: int, box: Box) -> Condition:
+        """What a box says about one variable that is not a bit."""
+        whole, name, missing = self._whole, self.wording(index).name, bool(box.missing[index])
+        low, high = float(box.low[index]), float(box.high[index])
+        if low > high:
+            return Condition(index, name, missing=True, categories=())
+        if low == high:
+            return Condition(index, name, low, high, missing, dtype=self.kind(index).name)
+        ends = (None if low <= whole.low[index] else low, None if high >= whole.high[index] else high)
+        return Condition(index, name, *ends, missing, dtype=self.kind(index).name)
+
+    def scene(self, changed: Point | None) -> Scene:
+        """What a picture needs to show the instance, and the input `changed`."""
+        return BitsScene(len(self))
+
+    @cached_property
+    def _whole(self) -> Box:
+        return self.box()
 
     def alternatives(self) -> Iterator[Vocabulary]:
         """The same variables with other meanings of "hidden", for when a blank input keeps the label."""

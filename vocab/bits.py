@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, Wording
-from activexai.report.scenes import BitsScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 
@@ -35,6 +34,3 @@ class Bits(Vocabulary):
 
     def scope(self, *, drawn: bool) -> str:
         return f"{'uniform draws' if drawn else 'every value'} of the {len(self):,} bits"
-
-    def scene(self, changed: BoolArray | None) -> BitsScene:
-        return BitsScene(len(self))

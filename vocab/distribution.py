@@ -3,21 +3,39 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.diagram import Diagram
-from activexai.logic.formula import BoolArray, Formula
+from activexai.logic.formula import BoolArray, Formula, IndexArray
+
+#: One value for each variable, or a batch of them: bits, or for tables and ranges, numbers and codes.
+Point = NDArray[Any]
+
+_HIDE_RATES = (np.arange(1000) + 0.5) / 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    """A draw picks one of `rates`, then flips each `free` variable of `centre` with that chance."""
+    """A draw picks one of `rates`, then flips each `free` variable of `centre` with that chance.
 
-    centre: BoolArray
+    Subclasses draw values that are not bits.
+    """
+
+    centre: Point
     free: BoolArray
     rates: NDArray[np.float64]
+
+    @classmethod
+    def of_tiles(cls, free: BoolArray) -> Distribution:
+        """Everything is shown at the centre, and a draw hides at a rate from 0 to 1."""
+        return cls(np.ones(len(free), bool), free, _HIDE_RATES)
+
+    @property
+    def binary(self) -> bool:
+        return bool(self.centre.dtype == bool)
 
     @property
     def sparse(self) -> bool:
@@ -43,10 +61,16 @@ class Distribution:
         row[np.asarray(variables, dtype=np.intp)] ^= True
         return row
 
+    def taking(self, source: Point, variables: IndexArray) -> Point:
+        """The centre, with the source's values for these variables."""
+        row = self.centre.copy()
+        row[variables] = source[variables]
+        return row
+
     def keeping(self, kept: BoolArray) -> Distribution:
         return replace(self, free=self.free & ~kept)
 
-    def draw(self, rng: np.random.Generator, count: int) -> BoolArray:
+    def draw(self, rng: np.random.Generator, count: int) -> Point:
         return self.draw_at(rng, rng.choice(self.rates, count))
 
     def draw_at(self, rng: np.random.Generator, rates: NDArray[np.float64]) -> BoolArray:

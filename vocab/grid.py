@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from activexai.logic.formula import BoolArray, Wording
+from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.report.scenes import MapScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
@@ -80,6 +80,13 @@ class Grid(Vocabulary):
     def cell(self, index: int) -> Cell:
         y, x = divmod(int(index), self.width)
         return x, y
+
+    def neighbours(self, index: int) -> IndexArray:
+        x, y = self.cell(index)
+        around = ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
+        return np.array(
+            [self.index(c) for c in around if 0 <= c[0] < self.width and 0 <= c[1] < self.height], np.intp
+        )
 
     def inputs(self, bits: BoolArray) -> BoolArray:
         return bits.reshape(len(bits), self.height, self.width).copy()

@@ -21,7 +21,6 @@ from activexai.vocab.distribution import Distribution
 
 FILLS = ("grey", "blur", "frozen", "black", "white")
 _BRIGHTNESS = {"grey": 0.5, "black": 0.0, "white": 1.0}
-_HIDE_RATES = (np.arange(1000) + 0.5) / 1000
 _ROWS = {
     1: [""],
     2: ["top", "bottom"],
@@ -82,16 +81,19 @@ class VideoTiles(Vocabulary):
     @cached_property
     def distribution(self) -> Distribution:  # type: ignore[override]
         has_frames = np.isin(np.arange(self.tiles[0]), self._periods)
-        seen = self._seen & has_frames[:, None, None]
-        return Distribution(np.ones(seen.size, bool), seen.ravel(), _HIDE_RATES)
+        return Distribution.of_tiles(has_frames.repeat(self.tiles[1] * self.tiles[2]))
 
     def seen_through(self, frames: int, preprocess: Callable[[NDArray[Any]], Any]) -> VideoTiles:
-        """These tiles for a model that takes `frames` frames, without those that `preprocess` discards."""
+        """These tiles for a model that takes `frames` frames, noting those that `preprocess` discards.
+
+        That is found by experiment, so it is only reported: no answer relies on it.
+        """
         sampled = self._with(_frames=frames)
         video = sampled.video
         original = np.asarray(preprocess(video.copy()))
-        low, high = video.dtype.type(0), video.dtype.type(sampled._white)
-        scrambled = np.where(video > high / 2, low, high)
+        scrambled = (np.random.default_rng(0).integers(2, size=video.shape) * sampled._white).astype(
+            video.dtype
+        )
         # Crops and sampling discard whole slabs, so each slab is tried rather than each tile.
         seen = np.ones(self.tiles, bool)
         for axis, places in enumerate(sampled._places):
@@ -158,7 +160,7 @@ class VideoTiles(Vocabulary):
     @property
     def never_seen(self) -> tuple[int, ...]:
         """The tiles that hold no kept frame, or that the model's preprocessing discards."""
-        return tuple(np.flatnonzero(~self.distribution.free).tolist())
+        return tuple(np.flatnonzero(~(self.distribution.free & self._seen.ravel())).tolist())
 
     def _with(self, **changes: Any) -> VideoTiles:
         other = copy.copy(self)

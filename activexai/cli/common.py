@@ -6,15 +6,17 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from activexai.evidence import INTERRUPTED
 from activexai.explainer import Explainer
 from activexai.report.files import SUFFIXES, check_path, save
-from activexai.results import Result
+from activexai.results import Result, Rule, Why
 from activexai.storage import to_json
 from activexai.vocab import Vocabulary
+from activexai.whitebox.exporting import DEFAULT_BITS
 
 
 def whole_numbers(count: int, example: str) -> Callable[[str], tuple[int, ...]]:
@@ -39,6 +41,7 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_explainer_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser)
+    add_proof_arguments(parser)
     group = parser.add_argument_group("effort")
     group.add_argument("--max-size", type=int, metavar="N", help="the most literals in a rule")
     group.add_argument(
@@ -51,11 +54,44 @@ def add_explainer_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--seed", type=int, default=0, help="fixes the answer (%(default)s)")
 
 
+def add_proof_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("proofs (by default: prove where the model can be read, else test)")
+    mode = group.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--prove", dest="white_box", action="store_const", const=True, default="auto", help="prove, or fail"
+    )
+    mode.add_argument(
+        "--calls-only", dest="white_box", action="store_const", const=False, help="never read the model"
+    )
+    group.add_argument("--cnf", type=_in_a_folder, metavar="FILE", help="save the model as DIMACS")
+    group.add_argument(
+        "--certificate",
+        type=_in_a_folder,
+        metavar="FILE.cnf",
+        help="save a SAT proof of the rule or why, for `check`",
+    )
+    group.add_argument("--bits", type=int, metavar="N", help="the word width of a network's CNF")
+
+
+def export(explainer: Explainer, results: list[Result], options: argparse.Namespace) -> None:
+    """Write the CNF and the certificate that were asked for. With --json, standard output stays JSON."""
+    say = partial(print, file=sys.stderr if options.json else sys.stdout)
+    if options.cnf:
+        cnf = explainer.cnf(bits=options.bits or DEFAULT_BITS)
+        cnf.save(options.cnf)
+        say(f"\n{options.cnf} has {cnf}")
+    if options.certificate:
+        if not isinstance(claim := results[0], Rule | Why):
+            raise ValueError("a certificate is for a rule or a why")
+        say(f"\n{explainer.certify(claim, options.certificate, bits=options.bits)}")
+
+
 def make_explainer(
     model: Any, vocabulary: Vocabulary, options: argparse.Namespace, target: Any = None
 ) -> Explainer:
     limits = {
-        name: getattr(options, name) for name in ("error", "confidence", "seed", "max_calls", "max_seconds")
+        name: getattr(options, name)
+        for name in ("error", "confidence", "seed", "max_calls", "max_seconds", "white_box")
     }
     return Explainer(model, vocabulary, target=target, n_jobs=options.jobs, **limits)
 
@@ -73,7 +109,7 @@ def imported(name: str) -> Any:
     return found
 
 
-def report(answers: Iterable[Result], options: argparse.Namespace) -> None:
+def report(answers: Iterable[Result], options: argparse.Namespace) -> list[Result]:
     """Print each result as it comes, and save them all, even if a later question fails."""
     results: list[Result] = []
     try:
@@ -88,6 +124,13 @@ def report(answers: Iterable[Result], options: argparse.Namespace) -> None:
             print(to_json(results, scenes=False))
         if results and options.out:
             save(results, options.out)
+    return results
+
+
+def _in_a_folder(text: str) -> Path:
+    if not (path := Path(text)).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
+    return path
 
 
 def _writable(text: str) -> Path:

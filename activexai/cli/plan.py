@@ -6,7 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from activexai.cli.common import add_explainer_arguments, imported, make_explainer, report, whole_numbers
+from activexai.cli.common import (
+    add_explainer_arguments,
+    export,
+    imported,
+    make_explainer,
+    report,
+    whole_numbers,
+)
 from activexai.logic.formula import BoolArray
 from activexai.oracles import AStar, Planner, costs_at_most, passes_through, reaches_goal
 from activexai.oracles.route import RouteOracle, check_open
@@ -63,7 +70,8 @@ def run(options: argparse.Namespace) -> None:
     questions: list[Callable[[], Any]] = [explainer.why] if options.why else []
     if options.why_not:
         questions.append(partial(explainer.why_not, True))
-    report((ask() for ask in questions or [partial(explainer.rule, max_size=options.max_size)]), options)
+    questions = questions or [partial(explainer.rule, max_size=options.max_size)]
+    export(explainer, report((ask() for ask in questions), options), options)
 
 
 def _between(function: Callable[..., Any], start: Cell, goal: Cell, blocked: BoolArray) -> Any:
@@ -71,6 +79,10 @@ def _between(function: Callable[..., Any], start: Cell, goal: Cell, blocked: Boo
     parameters = inspect.signature(function).parameters
     required = [parameter for parameter in parameters.values() if parameter.default is parameter.empty]
     takes_ends = len(required) == 3 or list(parameters)[1:3] == ["start", "goal"]
+    if not takes_ends and len(required) > 1:
+        raise ValueError(
+            f"the planner must take (grid, start, goal) or (grid), not ({', '.join(parameters)})"
+        )
     found = function(blocked, start, goal) if takes_ends else function(blocked)
     route = Planner(lambda _: found).plan(blocked)
     if route is not None and goal not in route:

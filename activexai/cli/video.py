@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from activexai.cli.common import add_explainer_arguments, imported, make_explainer, report, whole_numbers
+from activexai.cli.common import (
+    add_explainer_arguments,
+    export,
+    imported,
+    make_explainer,
+    report,
+    whole_numbers,
+)
 from activexai.extras import require
 from activexai.oracles import HuggingFaceVideo
 from activexai.oracles.adapt import as_oracle
@@ -72,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
         if options.why_not is not None:
             yield explainer.why_not(other)
 
-    report(answers(), options)
+    export(explainer, report(answers(), options), options)
 
 
 def _oracle(options: argparse.Namespace) -> Oracle:
@@ -84,6 +91,8 @@ def _oracle(options: argparse.Namespace) -> Oracle:
             else next(csv.reader([options.labels], skipinitialspace=True))
         )
         labels = [label.strip() for label in given if label.strip()]
+        if len(set(labels)) < max(2, len(labels)):
+            raise ValueError(f"the labels must be two or more, all different, not {labels}")
     if ":" not in options.model or Path(options.model).exists():
         require("torch", "video")
         require("transformers", "video").logging.set_verbosity_error()

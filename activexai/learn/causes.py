@@ -12,6 +12,7 @@ import numpy as np
 from activexai.learn.shrink import shrink
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.oracles.probe import Probe
+from activexai.vocab import Grid
 
 _NO_CHANGE = np.empty(0, np.intp)
 _GROUPS_PER_BATCH = 32
@@ -29,7 +30,7 @@ class Hunter:
     def causes(self) -> Iterator[IndexArray]:
         """Minimal sets of variables to flip: every single one, or else the smallest sets that turn up."""
         alone = False
-        for variable in self.toggles(_NO_CHANGE, passes=2):
+        for variable in self.toggles(_NO_CHANGE, passes=2, also=self._beside_target()):
             alone = True
             yield np.array([variable])
         if not alone:
@@ -56,10 +57,7 @@ class Hunter:
         untried[base] = False
         suspects = caller.oracle.suspects(caller.vocabulary, probe.answer(start))
         suspects = np.union1d(suspects, np.array(also, np.intp))
-        suspects = suspects[untried[suspects]]
-        untried[suspects] = False
-        for group in self._changing(changes, base, list(suspects[:, None])):
-            yield int(group[0])
+        yield from self._alone(changes, base, suspects, untried)
         # Without suspects, the variables most likely to cancel a cause stay in the groups.
         passes, quiet = passes if len(suspects) else 2 * passes, 0
         while quiet < passes and untried.any():
@@ -69,11 +67,26 @@ class Hunter:
                 if (variable := self._isolate(changes, base, group)) is not None:
                     untried[variable], quiet = False, 0
                     yield variable
+                    # Causes come in clusters, and whatever hid this one may hide the others too.
+                    around = caller.vocabulary.neighbours(variable) if not len(base) else _NO_CHANGE
+                    yield from self._alone(changes, base, around, untried)
+
+    def _alone(
+        self, changes: Probe, base: IndexArray, variables: IndexArray, untried: BoolArray
+    ) -> Iterator[int]:
+        variables = variables[untried[variables]]
+        untried[variables] = False
+        yield from (int(group[0]) for group in self._changing(changes, base, list(variables[:, None])))
+
+    def _beside_target(self) -> list[int]:
+        via, grid = self._probe.target.via, self._probe.caller.vocabulary
+        return [grid.index(via), *grid.neighbours(grid.index(via))] if via and isinstance(grid, Grid) else []
 
     def _leads(self) -> list[IndexArray]:
         probe, caller, centre = self._probe, self._probe.caller, self._distribution.centre
         leads = caller.oracle.leads(caller.vocabulary, probe.answer(centre), probe.target.via)
-        return [np.flatnonzero(lead != centre) for lead in leads if probe.holds(lead)]
+        changes = (np.flatnonzero((lead != centre) & self._distribution.free) for lead in leads)
+        return [change for change in changes if probe.holds(self._distribution.flipped(change))]
 
     def _shrunk(self, changes: list[IndexArray]) -> list[IndexArray]:
         """The causes inside the smaller of the changes, smallest first."""

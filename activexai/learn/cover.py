@@ -22,6 +22,7 @@ def cover(sample: Sample, max_terms: int) -> Formula | None:
     chosen: list[Term] = []
     pool: dict[Term, int] = {}
     while weights[labels].any():
+        sample.checkpoint()
         if len(chosen) >= max_terms:
             return None
         terms = [

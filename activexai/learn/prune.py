@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,7 +14,13 @@ from activexai.vocab import Distribution
 _LOST_SHARE = 0.02
 
 
-def pruned(formula: Formula, distribution: Distribution, tolerance: float, keep: BoolArray) -> Formula:
+def pruned(
+    formula: Formula,
+    distribution: Distribution,
+    tolerance: float,
+    keep: BoolArray,
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Formula:
     """A shorter formula that disagrees with this one on at most `tolerance` of each of its own sides.
 
     Literals are pinned to their value in the instance one at a time, least influential first. The
@@ -23,9 +30,10 @@ def pruned(formula: Formula, distribution: Distribution, tolerance: float, keep:
     chance = diagram.chance_of(np.where(distribution.centre[diagram.order], 1 - rate, rate).tolist())
     rare = chance(diagram.root)
     if rare > 0.5:
-        return ~pruned(~formula, distribution, tolerance, keep)
+        return ~pruned(~formula, distribution, tolerance, keep, checkpoint)
 
     def shortened(places: set[int]) -> Formula | None:
+        checkpoint()
         shorter = _pinned(formula, places, distribution.centre)
         return shorter if shorter.size and (shorter(keep) == kept_values).all() else None
 

@@ -10,6 +10,7 @@ from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.approximate import approximate, likelihoods
 from activexai.learn.distinguish import distinguishing
 from activexai.learn.fit import fit, fit_causes
+from activexai.learn.implicants import proved_implication
 from activexai.learn.prover import Prover
 from activexai.learn.prune import pruned
 from activexai.learn.relevance import Relevance
@@ -29,7 +30,6 @@ _PRUNED_SHARE = 0.6
 # Rounds of more examples without a short fit, before exact learning is given up.
 _OVERSIZE_ROUNDS = 4
 _APPROXIMATE_ROUNDS = 8
-_PROVER_ROUNDS = 200
 # Up to this many variables, an approximate formula may use any of them, witness or not.
 _FEW_VARIABLES = 64
 # The steps of a binary search resemble each other and crowd the boundary, so they count for little.
@@ -107,7 +107,8 @@ class RuleLearner:
         while relevance.settle(self._max_variables):
             self._budget.check_reserve()
             variables = relevance.variables
-            candidates = self._fit(Sample.over(variables, *relevance.examples(variables)))
+            sample = Sample.over(variables, *relevance.examples(variables))
+            candidates = self._fit(replace(sample, checkpoint=self._budget.check_reserve))
             formula = self._shortened(candidates[0]) if candidates else None
             if formula is None or formula.size > self._max_size:
                 # A new variable excuses a fit that is somewhat too long, but not one that is far too long.
@@ -141,7 +142,13 @@ class RuleLearner:
         if self._prover is None and self._distribution.sparse:
             causes = map(self._distribution.flipped, self._relevance.causes or [])
             keep = np.array([self._distribution.centre, *causes])
-            return pruned(formula, self._distribution, _PRUNED_SHARE * self._tester.error, keep)
+            return pruned(
+                formula,
+                self._distribution,
+                _PRUNED_SHARE * self._tester.error,
+                keep,
+                self._budget.check_reserve,
+            )
         return formula
 
     def _lost_to_rival(self, candidates: list[Formula]) -> list[BoolArray]:
@@ -193,17 +200,17 @@ class RuleLearner:
         return self._measured(trial, f"{reason}; {count} or more {self._noun}s matter")
 
     def _implication(self) -> Learned | None:
-        for attempt in range(_APPROXIMATE_ROUNDS if self._prover is None else _PROVER_ROUNDS):
+        if self._prover is not None:
+            formula = proved_implication(self._relevance, self._prover, self._max_size)
+            return (
+                None
+                if formula is None
+                else self._with_coverage(self._on_trial(formula), self._prover.proof())
+            )
+        for attempt in range(_APPROXIMATE_ROUNDS):
             self._budget.check_reserve()
-            trial = self._on_trial(self._best_readable(caution=2**attempt if self._prover is None else 1e6))
-            sides = trial.only(True)
-            if self._prover is not None:
-                row = self._prover.counterexample(trial.formula, implies=True)
-                if row is None:
-                    return self._with_coverage(trial, self._prover.proof())
-                self._relevance.follow(row)
-                self._relevance.settle(len(self._relevance.variables) + 1)
-            elif trial.formula.size and self._tester.passes(sides, BRISK):
+            trial = self._on_trial(self._best_readable(caution=2**attempt))
+            if trial.formula.size and self._tester.passes(sides := trial.only(True), BRISK):
                 return self._with_coverage(trial, self._tester.tested(sides))
         return None
 

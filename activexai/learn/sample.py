@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,13 +26,15 @@ class Sample:
     rows: BoolArray
     labels: BoolArray
     features: tuple[Formula, ...]
+    #: Called now and then during a long fit, which it may end by raising.
+    checkpoint: Callable[[], None] = lambda: None
 
     @classmethod
     def over(cls, variables: Sequence[int], rows: BoolArray, labels: BoolArray) -> Sample:
         return cls(rows, labels, tuple(Literal(variable) for variable in variables))
 
     def __invert__(self) -> Sample:
-        return Sample(self.rows, ~self.labels, self.features)
+        return replace(self, labels=~self.labels)
 
     @property
     def consistent(self) -> bool:
@@ -43,11 +45,11 @@ class Sample:
         return self.where(np.sort(row_groups(np.c_[self.rows, self.labels])[0]))
 
     def where(self, selection: BoolArray | IndexArray) -> Sample:
-        return Sample(self.rows[selection], self.labels[selection], self.features)
+        return replace(self, rows=self.rows[selection], labels=self.labels[selection])
 
     def without(self, columns: Sequence[int]) -> Sample:
         features = tuple(feature for column, feature in enumerate(self.features) if column not in columns)
-        return Sample(np.delete(self.rows, list(columns), axis=1), self.labels, features)
+        return replace(self, rows=np.delete(self.rows, list(columns), axis=1), features=features)
 
     def literal(self, column: int, value: bool) -> Formula:
         return self.features[column] if value else ~self.features[column]

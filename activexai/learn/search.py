@@ -16,11 +16,9 @@ _LARGEST_BATCH = 256
 def nearest_known(probe: Probe) -> BoolArray | None:
     """Of the calls so far that satisfy the probe, the one closest to the instance."""
     places = np.flatnonzero(probe.outcomes()).tolist()
-    if not places:
-        return None
-    rows = probe.caller.recall(places)
-    nearest: BoolArray = rows[(rows != probe.distribution.centre).sum(axis=1).argmin()]
-    return nearest
+    rows, distribution = probe.caller.recall(places), probe.distribution
+    rows = rows[(rows == distribution.centre)[:, ~distribution.free].all(axis=1)]
+    return rows[(rows != distribution.centre).sum(axis=1).argmin()] if len(rows) else None
 
 
 def find(probe: Probe, rng: np.random.Generator, error: float) -> BoolArray | None:
@@ -38,7 +36,7 @@ def _proposals(probe: Probe, rng: np.random.Generator, error: float) -> Iterator
     yield distribution.centre[None]
     if distribution.sparse:
         yield from (distribution.flipped(cause)[None] for cause in Hunter(probe, rng).causes())
-    else:
+    elif distribution.binary:
         yield distribution.opposite[None]
     if distribution.spread:
         yield from _climb(probe, rng)
@@ -60,7 +58,7 @@ def _climb(probe: Probe, rng: np.random.Generator) -> Iterator[BoolArray]:
         harmful_first = free[np.argsort(weights[free])]
         for share in (0.5, 0.75, 0.88):
             yield distribution.flipped(harmful_first[: round(share * len(free))])[None]
-        best = probe.caller.recall([int(margins.argmax())])[0]
+        best = distribution.taking(probe.caller.recall([int(margins.argmax())])[0], free)
         gains = np.where(best == distribution.centre, -weights, weights)[free]
         for variable in free[np.argsort(-(gains + rng.gumbel(size=len(free)) * gains.std()))[:4]]:
             step = best.copy()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from activexai.evidence import NOTHING_CHANGED, Evidence
+from activexai.evidence import CONFIRMED, NOTHING_CHANGED, Evidence
 from activexai.learn.prover import Prover
 from activexai.learn.relevance import Relevance
 from activexai.learn.sides import TwoSides
@@ -11,7 +11,7 @@ from activexai.logic.formula import BoolArray, Formula
 from activexai.oracles.budget import STOPS, stop_reason
 
 _MAX_CAUSE_VARIABLES = 256
-_REFUTED = Evidence("proved", "this one input, confirmed by calling the model")
+_REFUTED = Evidence("proved", CONFIRMED)
 
 
 def validate(
@@ -19,8 +19,8 @@ def validate(
     relevance: Relevance,
     tester: Tester,
     prover: Prover | None,
-    rng: np.random.Generator,
     *,
+    rng: np.random.Generator,
     implies: bool,
 ) -> tuple[BoolArray | None, Evidence]:
     """A counterexample, or `None` with the evidence that there is none."""

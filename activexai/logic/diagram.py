@@ -69,7 +69,7 @@ class Diagram:
             rows[here, variable] = high
             at[here] = np.where(high, highs[nodes], lows[nodes])
 
-    def terms(self) -> list[Term]:
+    def terms(self, limit: int = MAX_TERMS) -> list[Term]:
         """An irredundant cover by prime implicants (Minato and Morreale's recursion)."""
 
         @cache
@@ -82,8 +82,8 @@ class Diagram:
             terms1, cover1 = between(self._choose(upper0, 0, lower1), upper1)
             left = self._choose(self._choose(cover0, 0, lower0), 1, self._choose(cover1, 0, lower1))
             shared, cover = between(left, self._choose(upper0, upper1, 0))
-            if len(terms0) + len(terms1) + len(shared) > MAX_TERMS:
-                raise ValueError(f"this normal form has more than {MAX_TERMS:,} terms")
+            if len(terms0) + len(terms1) + len(shared) > limit:
+                raise ValueError(f"this normal form has more than {limit:,} terms")
             variable = self.order[level]
             terms = [((variable, False), *term) for term in terms0]
             terms += [((variable, True), *term) for term in terms1]

@@ -30,15 +30,18 @@ class Solver:
         inputs: Sequence[int] | None = None,
         top: int = 0,
         checkpoint: Callable[[], None] = lambda: None,
+        with_proof: bool = False,
     ) -> None:
-        self._solver = Glucose3(bootstrap_with=clauses)
+        self._solver = Glucose3(bootstrap_with=clauses, with_proof=with_proof)
+        #: The clauses that came after `clauses`.
+        self.added: list[list[int]] = []
         self._pool = IDPool(start_from=top + 1)
         self._inputs = inputs
         self._checkpoint = checkpoint
         self._gates: dict[Formula, int] = {}
         self._model: list[int] = []
         self._true: int = self._pool.id()
-        self._solver.add_clause([self._true])
+        self.add([[self._true]])
 
     def __enter__(self) -> Self:
         return self
@@ -47,6 +50,14 @@ class Solver:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._solver.delete()
+
+    def add(self, clauses: list[list[int]]) -> None:
+        self.added += clauses
+        self._solver.append_formula(clauses)
+
+    def proof(self) -> list[str]:
+        """The lines of a DRAT proof, after a search without assumptions has failed."""
+        return list(self._solver.get_proof())
 
     def variable(self, index: int, value: bool = True) -> int:
         literal: int = self._pool.id(index) if self._inputs is None else self._inputs[index]
@@ -63,7 +74,7 @@ class Solver:
 
     def any_of(self, literals: Sequence[int]) -> int:
         result: int = self._pool.id()
-        self._solver.append_formula([[-result, *literals], *([result, -literal] for literal in literals)])
+        self.add([[-result, *literals], *([result, -literal] for literal in literals)])
         return result
 
     def differ(self, first: int, second: int) -> int:
@@ -113,5 +124,5 @@ class Solver:
     def _choose(self, condition: int, then: int, otherwise: int) -> int:
         result: int = self._pool.id()
         for guard, branch in ((-condition, then), (condition, otherwise)):
-            self._solver.append_formula([[guard, -branch, result], [guard, branch, -result]])
+            self.add([[guard, -branch, result], [guard, branch, -result]])
         return result

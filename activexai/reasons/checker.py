@@ -3,29 +3,44 @@
 from abc import ABC, abstractmethod
 
 from activexai.evidence import Evidence
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, IndexArray
+from activexai.oracles.budget import Stopped
+from activexai.vocab.box import Box
+from activexai.vocab.distribution import Point
+
+
+class Unknown(Stopped):
+    """A checker could not settle one check; it may still settle others."""
 
 
 class Checker(ABC):
     """Answers "with these variables kept as in the instance, does the outcome hold?"
 
-    It fails with an input, confirmed on the model; holds with `None`; or raises `Stopped` for unknown.
+    It fails with an input, holds with `None`, or raises `Unknown`.
     """
 
     #: Whether "holds" covers every input.
     exact: bool
 
     @abstractmethod
-    def check(self, kept: BoolArray) -> BoolArray | None: ...
+    def check(self, kept: BoolArray) -> Point | None: ...
 
     @abstractmethod
     def evidence(self) -> Evidence:
-        """The evidence for the last check, which held."""
+        """The evidence for the last check that held. By now the model has confirmed every input given out."""
 
     @abstractmethod
     def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
         """The evidence for an answer that was cut short. `may_call` allows measuring its error."""
 
-    def screen(self, kept: BoolArray) -> BoolArray | None:
+    def screen(self, kept: BoolArray) -> Point | None:
         """A cheaper check, whose "holds" is only a promising sign."""
         return self.check(kept)
+
+    def order(self) -> IndexArray:
+        """From an exact checker: the variables that the model can depend on, least important first."""
+        raise NotImplementedError
+
+    def widened(self, kept: BoolArray) -> Box | None:
+        """From a checker of ranges: a larger box that still holds, with the same variables constrained."""
+        return None

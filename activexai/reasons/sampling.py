@@ -15,6 +15,7 @@ from activexai.reasons.checker import Checker
 
 _MAX_CAUSES = 256
 _RECENT_FAILURES = 2
+_HARD_RATES = np.linspace(0.93, 0.7, 12)
 
 
 class Sampling(Checker):
@@ -44,6 +45,12 @@ class Sampling(Checker):
             if not self._probe.holds(row := np.where(kept, centre, threat)):
                 return row
         side = self._side(kept)
+        if self._distribution.spread and not side.draws:
+            # Tiles fail mostly when little else is shown. A test of a set that sometimes does is long.
+            for row in self._distribution.keeping(kept).draw_at(self._rng, _HARD_RATES):
+                if not self._probe.holds(row):
+                    self._failures.append(row)
+                    return np.asarray(row)
         return None if self._tester.screen([side], self._patience) else self._failed(side)
 
     def check(self, kept: BoolArray) -> BoolArray | None:

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.ranking import support
-from activexai.learn.shrink import shrink
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, IndexArray
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Checker
+from activexai.reasons.hitting import smallest_set
+from activexai.reasons.minimal import Minimiser
+from activexai.vocab.box import Box
+from activexai.vocab.distribution import Point
 
-Check = Callable[[BoolArray], BoolArray | None]
 Weights = NDArray[np.float64]
 
 
@@ -23,41 +25,69 @@ class Reason:
     kept: BoolArray
     evidence: Evidence
     #: From an exact checker: for each kept variable, an input that keeps the others and changes the outcome.
-    witnesses: list[BoolArray] = field(default_factory=list)
+    witnesses: list[Point] = field(default_factory=list)
+    #: How far the kept variables may move, where that was asked for and can be proved.
+    box: Box | None = None
 
 
-def find_why(probe: Probe, checker: Checker, rng: np.random.Generator, *, smallest: bool = False) -> Reason:
-    """Grow a set until it holds, one variable for each counterexample, then drop what it can spare."""
-    kept = np.zeros_like(probe.distribution.free)
-    held: BoolArray | None = None
+def find_why(
+    probe: Probe, checker: Checker, rng: np.random.Generator, *, smallest: bool = False, widen: bool = True
+) -> Reason:
+    """Get a set that holds, then drop what it can spare.
+
+    An exact checker starts from every variable, so its answer is sound whenever it is stopped.
+    Sampling grows its set from nothing, since each check that holds costs many calls.
+    """
+    minimiser, grown = Minimiser(checker, probe.distribution.centre), np.zeros_like(probe.distribution.free)
     try:
-        weights = None if checker.exact else support(probe, rng)
-        _grow(probe, checker.screen, kept, weights)
-        held = kept.copy()
-        witnesses = _drop_spare(checker.screen, held, weights, once=checker.exact)
-        if not checker.exact and checker.check(held) is not None:
-            # The screen was too kind, so from here on every step takes the full check.
-            kept, held = held, None
-            _grow(probe, checker.check, kept, weights)
-            held = kept.copy()
-            _drop_spare(checker.check, held, weights, once=False)
+        if checker.exact:
+            variables = minimiser.kept(checker.order())
+        else:
+            variables = _sampled(probe, checker, minimiser, grown, support(probe, rng))
         if smallest:
-            held = _smallest(probe, checker, held)
-            witnesses = _drop_spare(checker.check, held, weights, once=True)
-        return Reason(held, checker.evidence(), witnesses if checker.exact else [])
+            variables = minimiser.kept(_smallest(checker, probe, variables))
+        kept = minimiser.mask(variables)
+        evidence = checker.evidence()
+        box = checker.widened(kept) if widen else None
+        if minimiser.doubt:
+            return Reason(kept, checker.unfinished(kept, minimiser.doubt, may_call=False), box=box)
+        witnesses = [minimiser.witnesses[variable] for variable in sorted(variables)] if checker.exact else []
+        return Reason(kept, evidence, witnesses, box)
     except STOPS as stop:
         reason = stop_reason(stop)
-        if held is None:
-            held = kept if reason == NOTHING_CHANGED else _best_guess(probe, checker, kept)
-        return Reason(held, checker.unfinished(held, reason, may_call=isinstance(stop, Stopped)))
+        if minimiser.held is not None:
+            kept = minimiser.mask(minimiser.held)
+        else:
+            kept = grown if reason == NOTHING_CHANGED else _best_guess(probe, checker, grown)
+        return Reason(kept, checker.unfinished(kept, reason, may_call=isinstance(stop, Stopped)))
 
 
-def _grow(probe: Probe, check: Check, kept: BoolArray, weights: Weights | None) -> None:
+def _sampled(
+    probe: Probe, checker: Checker, minimiser: Minimiser, kept: BoolArray, weights: Weights | None
+) -> IndexArray:
+    """First by the cheap screen. If that proves too kind, again with the full check at every step."""
+    for screen in (True, False):
+        minimiser.held = None
+        _grow(probe, checker.screen if screen else checker.check, kept, weights)
+        variables = np.flatnonzero(kept)
+        variables = variables if weights is None else variables[np.argsort(weights[variables])]
+        # Sampled precision can rise when a variable goes, so one pass is not enough.
+        while len(fewer := minimiser.kept(variables, screen=screen)) < len(variables):
+            variables = fewer
+        kept[:] = minimiser.mask(variables)
+        if screen and checker.check(kept) is None:
+            break
+    return variables
+
+
+def _grow(
+    probe: Probe, check: Callable[[BoolArray], Point | None], kept: BoolArray, weights: Weights | None
+) -> None:
     while (counterexample := check(kept)) is not None:
         kept[_culprit(probe, counterexample, weights)] = True
 
 
-def _culprit(probe: Probe, counterexample: BoolArray, weights: Weights | None) -> int:
+def _culprit(probe: Probe, counterexample: Point, weights: Weights | None) -> int:
     """A variable that restores the outcome, by Hamming binary search from a counterexample to the instance."""
     differing = np.flatnonzero(counterexample != probe.distribution.centre)
     if weights is not None:
@@ -67,44 +97,21 @@ def _culprit(probe: Probe, counterexample: BoolArray, weights: Weights | None) -
         middle = (too_few + enough) // 2
         if weights is not None:  # the answer is probably near the front
             middle = min(middle, max(1, 2 * too_few))
-        if probe.holds(probe.distribution.flipped(differing[middle:])):
+        if probe.holds(probe.distribution.taking(counterexample, differing[middle:])):
             enough = middle
         else:
             too_few = middle
     return int(differing[enough - 1])
 
 
-def _drop_spare(check: Check, kept: BoolArray, weights: Weights | None, *, once: bool) -> list[BoolArray]:
-    """Remove variables, in place, until no single removal passes; the counterexample to each removal.
+def _smallest(checker: Checker, probe: Probe, known: IndexArray) -> IndexArray:
+    minimiser = Minimiser(checker, probe.distribution.centre)
 
-    One pass is enough for an exact check. Sampled precision can rise when a variable goes.
-    """
-    while True:
-        variables = np.flatnonzero(kept)
-        witnesses = {}
-        for variable in variables if weights is None else variables[np.argsort(weights[variables])]:
-            fewer = kept.copy()
-            fewer[variable] = False
-            if (row := check(fewer)) is None:
-                kept[variable] = False
-            else:
-                witnesses[variable] = row
-        if once or len(witnesses) == len(variables):
-            return [witnesses[variable] for variable in sorted(witnesses)]
+    def missed(kept: IndexArray) -> IndexArray | None:
+        row = checker.check(minimiser.mask(kept))
+        return None if row is None else minimiser.changes(row)
 
-
-def _smallest(probe: Probe, checker: Checker, known: BoolArray) -> BoolArray:
-    """A why must meet every why-not, so the first smallest hitting set of them that holds is the smallest why."""
-    from pysat.examples.hitman import Hitman
-
-    with Hitman(htype="sorted") as hitman:
-        while len(variables := hitman.get()) < known.sum():
-            kept = np.zeros_like(known)
-            kept[variables] = True
-            if (row := checker.check(kept)) is None:
-                return kept
-            hitman.hit(shrink(~probe, np.flatnonzero(row != probe.distribution.centre)).tolist())
-    return known
+    return smallest_set(known, missed)
 
 
 def _best_guess(probe: Probe, checker: Checker, kept: BoolArray) -> BoolArray:

@@ -1,70 +1,88 @@
 """A why-not: variables whose change gives another outcome."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from activexai.evidence import Evidence
+from activexai.evidence import CONFIRMED, Evidence
 from activexai.learn.causes import Hunter
 from activexai.learn.ranking import support
 from activexai.learn.search import find, nearest_known
 from activexai.learn.shrink import shrink
 from activexai.learn.trial import Tester
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import IndexArray
 from activexai.oracles.budget import STOPS, stop_reason
 from activexai.oracles.probe import Probe
-from activexai.reasons.checker import Checker
+from activexai.reasons.checker import Checker, Unknown
+from activexai.reasons.hitting import smallest_set
+from activexai.reasons.minimal import Minimiser
+from activexai.vocab.distribution import Point
+
+# Checks spent on looking for the smallest change when the user did not insist on it.
+_FEW_VARIABLES, _CHECKS_FOR_FEW, _CHECKS_FOR_MANY = 14, 3000, 60
 
 
 @dataclass(frozen=True)
 class Change:
-    #: The changed input's bits, confirmed on the model, or `None` where none was found.
-    row: BoolArray | None
+    #: The changed input, confirmed on the model, or `None` where none was found.
+    row: Point | None
     evidence: Evidence
+    #: Whether it is proved that no change of fewer variables would do.
+    smallest: bool = False
 
 
-def find_why_not(goal: Probe, checker: Checker, tester: Tester, rng: np.random.Generator) -> Change:
+def find_why_not(
+    goal: Probe, checker: Checker, tester: Tester, rng: np.random.Generator, *, smallest: bool = False
+) -> Change:
     """A minimal change that satisfies `goal`. The checker is for the opposite: that the goal is not reached."""
-    confirmed = "this one input, confirmed by calling the model"
+    minimiser = Minimiser(checker, goal.distribution.centre)
     try:
-        changes = _proved(goal, checker) if checker.exact else _searched(goal, tester, rng)
+        if checker.exact:
+            return _proved(goal, checker, minimiser, insist=smallest)
+        if (row := _searched(goal, tester, rng)) is None:
+            return Change(None, tester.partial("nothing tried gave that outcome"))
+        reason = "undoing any one change loses it"
+        return Change(row, replace(tester.tested([]), scope=CONFIRMED, error=0.0, reason=reason))
     except STOPS as stop:
-        row = nearest_known(goal)
-        evidence = tester.partial(stop_reason(stop))
-        if row is not None:
-            evidence = Evidence("partial", confirmed, reason=f"{stop_reason(stop)}, so fewer changes may do")
-        return Change(row, evidence)
-    row = None if changes is None else goal.distribution.flipped(changes)
-    if checker.exact:
-        return Change(row, checker.evidence())
-    if row is None:
-        return Change(None, tester.partial("nothing tried gave that outcome"))
-    evidence = replace(
-        tester.tested([]), scope=confirmed, error=0.0, reason="undoing any one change loses it"
-    )
-    return Change(row, evidence)
+        if minimiser.changed is not None:
+            with suppress(*STOPS):
+                goal.holds(minimiser.changed)
+        if (row := nearest_known(goal)) is None:
+            return Change(None, tester.partial(stop_reason(stop)))
+        return Change(
+            row, Evidence("partial", CONFIRMED, reason=f"{stop_reason(stop)}, so fewer changes may do")
+        )
 
 
-def _proved(goal: Probe, checker: Checker) -> IndexArray | None:
-    """Keep ever more of the instance while the checker still finds a way to the goal."""
-    distribution = goal.distribution
-    needed = np.zeros_like(distribution.free)
-    row = checker.check(needed)
-    while row is not None:
-        changes = shrink(goal, np.flatnonzero(row != distribution.centre))
-        row = None
-        for variable in changes[~needed[changes]]:
-            kept = np.ones_like(needed)
-            kept[changes[changes != variable]] = False
-            if (row := checker.check(kept)) is not None:
-                break
-            needed[variable] = True
-        else:
-            return changes
-    return None
+def _proved(goal: Probe, checker: Checker, minimiser: Minimiser, *, insist: bool) -> Change:
+    if (row := checker.check(np.zeros_like(goal.distribution.free))) is None:
+        return Change(None, checker.evidence())
+    known, order = minimiser.changes(row), checker.order()
+    if minimiser.doubt:
+        raise Unknown(minimiser.doubt)
+    others = Minimiser(checker, goal.distribution.centre)
+
+    def missed(changes: IndexArray) -> IndexArray | None:
+        if not insist and others.checks > (
+            _CHECKS_FOR_FEW if len(order) <= _FEW_VARIABLES else _CHECKS_FOR_MANY
+        ):
+            raise Unknown("the search for the smallest change is long")
+        if (smaller := others.check(~others.mask(changes))) is None:
+            return others.kept(order[~np.isin(order, changes)])
+        minimiser.changed = smaller
+        return None
+
+    try:
+        smallest_set(known, missed if len(known) > 1 else lambda _: known)
+    except Unknown:
+        if insist:
+            raise
+        return Change(minimiser.changed, checker.evidence())
+    return Change(minimiser.changed, checker.evidence(), smallest=True)
 
 
-def _searched(goal: Probe, tester: Tester, rng: np.random.Generator) -> IndexArray | None:
+def _searched(goal: Probe, tester: Tester, rng: np.random.Generator) -> Point | None:
     distribution = goal.distribution
     if distribution.sparse:
         known = nearest_known(goal)
@@ -76,6 +94,5 @@ def _searched(goal: Probe, tester: Tester, rng: np.random.Generator) -> IndexArr
     if (row := find(goal, rng, tester.error)) is None:
         return None
     changes = np.flatnonzero(row != distribution.centre)
-    if weights is None:
-        return shrink(goal, changes)
-    return shrink(goal, changes[np.argsort(-weights[changes], kind="stable")], ranked=True)
+    changes = changes if weights is None else changes[np.argsort(-weights[changes], kind="stable")]
+    return distribution.taking(row, shrink(goal, changes, row, ranked=weights is not None))

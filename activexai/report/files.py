@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from activexai.logic.words import listing
+from activexai.report.writing import write_whole
 from activexai.results import Result
 from activexai.storage import to_json
 
@@ -42,13 +43,7 @@ def save(results: list[Result], path: str | os.PathLike[str]) -> None:
         content = _PAGE.format(title=html.escape(results[0].sentence), sections=sections).encode()
     else:
         content = _picture(results, kind)
-    # Written beside the file and then moved, so that a failure leaves an older file whole.
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_whole(path, content)
 
 
 def _picture(results: list[Result], kind: str, *, titles: bool = True) -> bytes:

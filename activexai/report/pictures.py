@@ -11,7 +11,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from activexai.logic.formula import Formula, Gate
+from activexai.logic.formula import Formula, Gate, all_of
 from activexai.logic.words import gate_name
 from activexai.report.scenes import ClipScene, MapScene
 from activexai.results import Result, WhyNot
@@ -100,7 +100,11 @@ def _draw_bits(ax: Axes, result: Result) -> None:
         box(gate_name(formula), depth, middle, YELLOW)
         return middle
 
-    if (formula := getattr(result, "formula", None)) is not None and formula.size <= _MAX_LEAVES:
+    if conditions := getattr(result, "conditions", ())[:_MAX_LEAVES]:
+        place(
+            all_of(Formula.variable(index, str(condition)) for index, condition in enumerate(conditions)), 0
+        )
+    elif (formula := getattr(result, "formula", None)) is not None and formula.size <= _MAX_LEAVES:
         place(formula, 0)
     else:
         extra = len(result.features) - _MAX_LEAVES

@@ -56,6 +56,8 @@ class Encoding(Oracle):
         return labels
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
+        if not vocabulary.distribution.binary:
+            raise ValueError(f"an Encoding is over bits, which {type(vocabulary).__name__} does not have")
         if len(self.inputs) != len(vocabulary):
             raise ValueError(
                 f"the CNF has {len(self.inputs)} inputs, but the vocabulary has {len(vocabulary)} variables"

@@ -1,47 +1,146 @@
-"""Choosing the exact checker for a model, if it has one."""
+"""Reading a model, if it can be read, and choosing its prover and its CNF."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from activexai.oracles.astar import AStar
+from activexai.oracles.base import Oracle
+from activexai.oracles.estimator import Estimator
 from activexai.oracles.probe import Probe
-from activexai.vocab import Bits, Grid, Vocabulary
+from activexai.oracles.route_targets import RouteTarget
+from activexai.oracles.targets import Target
+from activexai.oracles.torch_models import TorchModule
+from activexai.vocab import Grid, Vocabulary
+from activexai.whitebox.cnf.model import Input, ModelCNF, as_bits
+from activexai.whitebox.cnf.planner import encode_planner
+from activexai.whitebox.cnf.trees import encode_trees
 from activexai.whitebox.encoding import Encoding
-from activexai.whitebox.provers import MAX_EXHAUSTED, Exact, Exhaustive, SatProver
-from activexai.whitebox.tree import encode_tree, is_tree
+from activexai.whitebox.exact import MAX_EXHAUSTED, Exact, Exhaustive, Unreadable
+from activexai.whitebox.features import last_step
+from activexai.whitebox.planner import PlannerProver
+from activexai.whitebox.sat_prover import SatProver
+from activexai.whitebox.trees.leaves import Leaves, flatten
+from activexai.whitebox.trees.prover import TreeProver
+from activexai.whitebox.trees.readers import read_ensemble
+
+if TYPE_CHECKING:
+    from activexai.whitebox.networks.network import Network
 
 WhiteBoxOption = bool | Literal["auto"] | Encoding
 
 
 class WhiteBox:
-    def __init__(self, model: Any, vocabulary: Vocabulary, option: WhiteBoxOption) -> None:
+    """`form` is the model as read, or `None`. `vocabulary` may know more about categories than the user's."""
+
+    def __init__(
+        self, oracle: Oracle, vocabulary: Vocabulary, target: object, option: WhiteBoxOption
+    ) -> None:
         if not (isinstance(option, bool | Encoding) or option == "auto"):
             raise ValueError(f"white_box must be 'auto', True, False or an Encoding, not {option!r}")
-        self.required = option is True
-        self.encoding: Encoding | None = None
-        self._supplied = True
-        if isinstance(option, Encoding):
-            self.encoding = option
-        elif option and isinstance(model, Encoding):
-            self.encoding = model
-        elif option and is_tree(model) and isinstance(vocabulary, Bits | Grid):
-            self.encoding, self._supplied = encode_tree(model), False
-        elif self.required:
-            raise ValueError(
-                f"white_box=True, but a {type(model).__name__} over {type(vocabulary).__name__} cannot be read; "
-                "what can is a scikit-learn decision tree over Bits or a Grid, and an Encoding"
-            )
-        if self.encoding is not None:
-            self.encoding.prepare(vocabulary)
+        self.required, self.vocabulary = option is True, vocabulary
+        self.form: Encoding | Leaves | Network | AStar | None = None
+        #: Why a model of a kind that can often be read was not.
+        self.obstacle: str | None = None
+        try:
+            if option:
+                self.form = self._read(option if isinstance(option, Encoding) else oracle, target)
+        except Unreadable as obstacle:
+            if self.required:
+                raise Unreadable(f"white_box=True, but {obstacle}") from None
+            self.obstacle = str(obstacle)
+        if self.required and self.form is None:
+            raise Unreadable("white_box=True, but a function or a planner of your own cannot be read")
 
     @contextmanager
     def checker(self, probe: Probe, rng: np.random.Generator) -> Iterator[Exact | None]:
-        if self.encoding is not None:
-            with self.encoding.solver(checkpoint=probe.budget.check_time) as solver:
-                yield SatProver(probe, self.encoding, solver, rng, supplied=self._supplied)
+        if self._encoding is not None:
+            with self._encoding.solver(checkpoint=probe.budget.check_time) as solver:
+                yield SatProver(probe, self._encoding, solver, rng, supplied=self._encoding is self.form)
             return
+        prover = self._prover(probe, rng)
+        if prover is not None:
+            prover.required = self.required
+        yield prover
+
+    def cnf(self, target: Target, bits: int, horizon: float | None) -> ModelCNF:
+        form, vocabulary = self.form, self.vocabulary
+        if form is None:
+            raise Unreadable(f"there is no CNF: {self.obstacle or 'the model was not read'}")
+        if isinstance(form, Encoding):
+            inputs = [
+                Input(vocabulary.wording(index).name, "bit", [literal])
+                for index, literal in enumerate(form.inputs)
+            ]
+            return ModelCNF(form.clauses, inputs, form.outputs, "the CNF that was supplied", as_bits)
+        if isinstance(form, Leaves):
+            return encode_trees(form, bits)
+        if isinstance(form, AStar):
+            assert isinstance(vocabulary, Grid)
+            assert isinstance(target, RouteTarget)
+            return encode_planner(form, vocabulary, target, horizon)
+        from activexai.whitebox.cnf.fixed_point import quantise
+        from activexai.whitebox.cnf.networks import encode_network
+
+        return encode_network(quantise(form, bits), form.labels)
+
+    @cached_property
+    def _encoding(self) -> Encoding | None:
+        """The CNF to prove with, where SAT is the best way: the user's own, or one tree's over bits."""
+        if isinstance(self.form, Leaves) and self.form.single and self.vocabulary.distribution.binary:
+            return encode_trees(self.form, 1).encoding()
+        return self.form if isinstance(self.form, Encoding) else None
+
+    def _prover(self, probe: Probe, rng: np.random.Generator) -> Exact | None:
+        if isinstance(self.form, Leaves):
+            return TreeProver(probe, self.form, rng)
+        if isinstance(self.form, AStar):
+            return PlannerProver(probe, insistent=self.required)
+        if self.form is not None and not isinstance(self.form, Encoding):
+            from activexai.whitebox.networks.prover import NetworkProver
+
+            return NetworkProver(probe, self.form, rng)
         count = int(probe.distribution.free.sum())
-        unasked = 2 ** min(count, MAX_EXHAUSTED) - len(probe.caller.remembered())
-        yield Exhaustive(probe) if count <= MAX_EXHAUSTED and unasked <= probe.budget.calls_left else None
+        few = probe.distribution.binary and count <= MAX_EXHAUSTED
+        return (
+            Exhaustive(probe)
+            if few and 2**count - len(probe.caller.remembered()) <= probe.budget.calls_left
+            else None
+        )
+
+    def _read(self, oracle: Oracle, target: object) -> Encoding | Leaves | Network | AStar | None:
+        if isinstance(oracle, Encoding):
+            oracle.prepare(self.vocabulary)
+            return oracle
+        if isinstance(oracle, AStar):
+            if not isinstance(target, RouteTarget) or target.paths == "chosen":
+                raise Unreadable(
+                    "the planner's own tie-breaking decides this target; some or every shortest route can be proved"
+                )
+            return oracle
+        if isinstance(oracle, TorchModule):
+            if isinstance(target, Target):
+                raise Unreadable("a predicate on a network's scores cannot be read")
+            from activexai.whitebox.networks.modules import read_module
+
+            return read_module(oracle, self.vocabulary)
+        return self._read_estimator(oracle) if isinstance(oracle, Estimator) else None
+
+    def _read_estimator(self, oracle: Estimator) -> Leaves | Network:
+        from activexai.whitebox.networks.estimators import read_estimator
+
+        steps, model = last_step(oracle.model)
+        form: Leaves | Network | None
+        if (ensemble := read_ensemble(oracle, self.vocabulary, steps, model)) is not None:
+            form, self.vocabulary = flatten(ensemble), ensemble.features.vocabulary
+        elif (form := read_estimator(oracle, self.vocabulary, steps, model)) is not None:
+            self.vocabulary = form.inputs.vocabulary
+        else:
+            raise Unreadable(f"a {type(model).__name__} cannot be read")
+        oracle.scored = False
+        return form

@@ -1,75 +1,20 @@
-"""Exact checkers: by SAT on an encoding, or by trying every input."""
+"""The prover for a model as CNF."""
 
-from abc import abstractmethod
 from dataclasses import replace
 
 import numpy as np
 
 from activexai.evidence import Evidence
-from activexai.logic.formula import BoolArray, Formula
+from activexai.logic.formula import BoolArray, Formula, IndexArray
 from activexai.logic.sat import Solver
 from activexai.oracles.base import Answer
 from activexai.oracles.probe import Probe
 from activexai.oracles.targets import Label
-from activexai.reasons.checker import Checker
 from activexai.whitebox.encoding import Encoding
+from activexai.whitebox.exact import Exact, SetAside
 
-#: With this few variables, trying every input costs about as much as a test.
-MAX_EXHAUSTED = 8
 _FRESH_INPUTS = 32
 _STORED_INPUTS = 256
-
-
-class Unfaithful(ValueError):
-    """The encoding and the model disagree, so nothing can be proved with it."""
-
-
-class Exact(Checker):
-    """A checker that is also the learner's prover."""
-
-    exact = True
-
-    def __init__(self, probe: Probe) -> None:
-        self._probe = probe
-        self._distribution = probe.distribution
-
-    @abstractmethod
-    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None: ...
-
-    def proof(self) -> Evidence:
-        return Evidence("proved", self._probe.caller.vocabulary.scope(drawn=False), 0.0)
-
-    def evidence(self) -> Evidence:
-        return self.proof()
-
-    def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
-        scope = self._probe.caller.vocabulary.scope(drawn=False)
-        return Evidence("partial", scope, reason=f"{reason}; it holds, but may not be minimal")
-
-
-class Exhaustive(Exact):
-    def __init__(self, probe: Probe) -> None:
-        super().__init__(probe)
-        free = np.flatnonzero(self._distribution.free)
-        flips = (np.arange(2 ** len(free))[:, None] >> np.arange(len(free))) & 1
-        self._rows = np.repeat(self._distribution.centre[None], len(flips), axis=0)
-        self._rows[:, free] ^= flips[np.argsort(flips.sum(axis=1), kind="stable")].astype(bool)
-
-    def check(self, kept: BoolArray) -> BoolArray | None:
-        rows = self._rows[(self._rows == self._distribution.centre)[:, kept].all(axis=1)]
-        return self._first_wrong(rows, np.ones(len(rows), bool))
-
-    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
-        rows = self._rows[formula(self._rows)] if implies else self._rows
-        return self._first_wrong(rows, formula(rows))
-
-    def _first_wrong(self, rows: BoolArray, expected: BoolArray) -> BoolArray | None:
-        done = 0
-        while done < len(rows):
-            batch = slice(done, done := 2 * done + 2)
-            if len(wrong := rows[batch][self._probe(rows[batch]) != expected[batch]]):
-                return wrong[0].copy()
-        return None
 
 
 class SatProver(Exact):
@@ -107,8 +52,15 @@ class SatProver(Exact):
             row = self._input([-claim, self._outcome[True]], nothing, outcome=True)
         return row
 
+    def order(self) -> IndexArray:
+        self._compare()
+        used = {abs(literal) for clause in self._encoding.clauses for literal in clause}
+        used.update(map(abs, self._encoding.outputs.values()))
+        return np.flatnonzero(np.isin(np.abs(self._encoding.inputs), list(used)) & self._distribution.free)
+
     def proof(self) -> Evidence:
         proof = super().proof()
+        self._compare()
         if not self._supplied:
             return proof
         return replace(
@@ -132,7 +84,7 @@ class SatProver(Exact):
             return None
         row[list(values)] = list(values.values())
         if self._probe.holds(row) != outcome:
-            raise Unfaithful("the model does not confirm a counterexample that its encoding gives")
+            raise SetAside("the model does not confirm a counterexample that its encoding gives")
         return row
 
     def _compare(self) -> None:
@@ -152,7 +104,7 @@ class SatProver(Exact):
             for row, outcome in zip(rows, probe(rows).tolist(), strict=True)
         )
         if agreed < len(rows):
-            raise Unfaithful(f"the encoding agrees with the model on only {agreed} of {len(rows)} inputs")
+            raise SetAside(f"the encoding agrees with the model on only {agreed} of {len(rows)} inputs")
         self._compared = len(rows)
 
 

@@ -1,0 +1,1 @@
+"""Each readable model as CNF, for export and for certificates."""

@@ -1,0 +1,104 @@
+"""What all provers share, and the simplest of them: trying every input."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from activexai.evidence import Evidence
+from activexai.logic.formula import BoolArray, Formula, IndexArray
+from activexai.oracles.probe import Probe
+from activexai.reasons.checker import Checker, Unknown
+from activexai.vocab.distribution import Point
+
+#: With this few variables, trying every input costs about as much as a test.
+MAX_EXHAUSTED = 8
+WITHIN_ROUNDING = "a margin is within rounding of zero"
+_TOLERATED_UNKNOWNS = 3
+
+
+class Unreadable(ValueError):
+    """The model, or a named part of it, cannot be read."""
+
+
+class SetAside(ValueError):
+    """The white box cannot answer this question: it disagrees with the model, or the proof is too hard."""
+
+
+class Exact(Checker):
+    """A checker that is also the learner's prover."""
+
+    exact = True
+    #: Whether the user asked for a proof or nothing. If not, a prover that keeps failing gives way to a test.
+    required = False
+
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        self._distribution = probe.distribution
+        self._unknowns = 0
+
+    @abstractmethod
+    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None: ...
+
+    def order(self) -> IndexArray:
+        return np.flatnonzero(self._distribution.free)
+
+    def proof(self) -> Evidence:
+        return Evidence("proved", self._scope(), 0.0)
+
+    def evidence(self) -> Evidence:
+        return self.proof()
+
+    def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
+        return Evidence(
+            "partial", self._scope(), reason=f"{reason}; it holds, but is not known to be minimal"
+        )
+
+    def _scope(self) -> str:
+        return self._probe.caller.vocabulary.scope(drawn=False)
+
+    def _unknown(self, reason: str) -> Exception:
+        self._unknowns += 1
+        return Unknown(reason) if self.required or self._unknowns <= _TOLERATED_UNKNOWNS else SetAside(reason)
+
+
+class Exhaustive(Exact):
+    def __init__(self, probe: Probe) -> None:
+        super().__init__(probe)
+        self._rows = every_setting(self._distribution.centre, np.flatnonzero(self._distribution.free))
+
+    def check(self, kept: BoolArray) -> Point | None:
+        rows = self._rows[(self._rows == self._distribution.centre)[:, kept].all(axis=1)]
+        return self._first_wrong(rows, np.ones(len(rows), bool))
+
+    def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
+        rows = self._rows[formula(self._rows)] if implies else self._rows
+        return self._first_wrong(rows, formula(rows))
+
+    def _first_wrong(self, rows: BoolArray, expected: BoolArray) -> BoolArray | None:
+        done, close = 0, False
+        while done < len(rows):
+            batch = slice(done, done := 2 * done + 2)
+            unsure = self._within_rounding(rows[batch])
+            if len(wrong := rows[batch][(self._probe(rows[batch]) != expected[batch]) & ~unsure]):
+                return wrong[0].copy()
+            close |= bool(unsure.any())
+        if close:
+            raise self._unknown(WITHIN_ROUNDING)
+        return None
+
+    def _within_rounding(self, rows: BoolArray) -> BoolArray:
+        """A network's scores change a little with the batch, so a near tie settles nothing."""
+        probe = self._probe
+        answers = probe.caller.ask(rows)
+        if not probe.caller.oracle.batch_dependent or probe.target.margin(answers[0]) is None:
+            return np.zeros(len(rows), bool)
+        sizes = np.abs(np.array([answer.scores for answer in answers])).max(axis=1)
+        return np.abs(np.array([probe.target.margin(answer) for answer in answers])) <= 1e-5 * sizes
+
+
+def every_setting(row: BoolArray, variables: IndexArray) -> BoolArray:
+    """The row with these bits flipped in every way, fewest flips first."""
+    flips = (np.arange(2 ** len(variables))[:, None] >> np.arange(len(variables))) & 1
+    rows = np.repeat(row[None], len(flips), axis=0)
+    rows[:, variables] ^= flips[np.argsort(flips.sum(axis=1), kind="stable")].astype(bool)
+    return rows

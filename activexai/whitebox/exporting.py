@@ -1,0 +1,92 @@
+"""A model's CNF with its agreement measured, and certificates for results."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from activexai.logic.formula import TRUE
+from activexai.oracles.base import Answer
+from activexai.oracles.probe import Probe
+from activexai.oracles.route import RouteOracle
+from activexai.results import Result, Rule, Validation, Why
+from activexai.whitebox.cnf.certificate import Certificate, Claim, certify
+from activexai.whitebox.cnf.model import ModelCNF
+from activexai.whitebox.reading import WhiteBox
+
+DEFAULT_BITS = 12
+_WIDTHS_TRIED = (8, 12, 16)
+_FRESH_INPUTS = 128
+
+
+def measured_cnf(
+    white_box: WhiteBox, probe: Probe, rng: np.random.Generator, bits: int, horizon: float | None
+) -> ModelCNF:
+    if not 2 <= bits <= 20:
+        raise ValueError(f"bits must be from 2 to 20, not {bits}")
+    cnf, distribution = white_box.cnf(probe.target, bits, horizon), probe.distribution
+    count = int(min(_FRESH_INPUTS - 1, probe.budget.calls_left))
+    points = np.vstack([distribution.centre, distribution.draw(rng, count)])
+    answers, labelled = probe.caller.ask(points), probe.target.labelled and not _about_the_target(cnf, probe)
+    own = [answer.label if labelled else probe.accepts(answer) for answer in answers]
+    encoded = [label if labelled else _accepts(cnf, probe, label) for label in cnf.labels(points)]
+    return replace(cnf, agreement=(sum(a == b for a, b in zip(own, encoded, strict=True)), len(points)))
+
+
+def certificate_for(
+    result: Result,
+    white_box: WhiteBox,
+    probe: Probe,
+    rng: np.random.Generator,
+    path: str | os.PathLike[str],
+    bits: int | None,
+) -> Certificate:
+    """`probe` is for the outcome that the result claims. Without `bits`, wider words are tried until the claim holds."""
+    if not isinstance(result, Rule | Validation | Why):
+        raise TypeError(f"a certificate is for a Rule, a Validation or a Why, not a {type(result).__name__}")
+    if Path(path).suffix.lower() != ".cnf":
+        raise ValueError(f"a certificate's name must end in .cnf, not {Path(path).name}")
+    distribution = probe.distribution
+    pinned = set(np.flatnonzero(~distribution.free).tolist()) | set(
+        result.variables if isinstance(result, Why) else ()
+    )
+    for width in _WIDTHS_TRIED if bits is None else (bits,):
+        cnf = measured_cnf(white_box, probe, rng, width, None)
+        outcome = [literal for label, literal in cnf.outputs.items() if _accepts(cnf, probe, label)]
+        assumed = cnf.assumptions(distribution.centre, sorted(pinned))
+        if isinstance(result, Why):
+            kept = ", ".join(result.features) or "nothing"
+            claim = Claim(
+                f"{probe.claim} whenever these are as in the instance: {kept}.", outcome, assumed, TRUE, False
+            )
+        else:
+            text = (
+                f"{result.formula} ⇒ {probe.claim}."
+                if result.implies
+                else f"{probe.claim} ⇔ {result.formula}."
+            )
+            claim = Claim(text, outcome, assumed, result.formula, not result.implies)
+        if (certificate := certify(cnf, claim, path, probe.budget.check_time)) is not None:
+            return certificate
+    raise ValueError(
+        f"there is no certificate: the claim has a counterexample in the CNF ({cnf.description})"
+    )
+
+
+def _about_the_target(cnf: ModelCNF, probe: Probe) -> bool:
+    """A planner's CNF, and a user's with one output for a label that is not Boolean, say whether the target holds."""
+    if isinstance(probe.caller.oracle, RouteOracle):
+        return True
+    return set(cnf.outputs) == {False, True} and probe.answer(probe.distribution.centre).label not in (
+        False,
+        True,
+        None,
+    )
+
+
+def _accepts(cnf: ModelCNF, probe: Probe, label: Any) -> bool:
+    return (
+        bool(label == probe.wanted) if _about_the_target(cnf, probe) else probe.accepts(Answer(label, label))
+    )

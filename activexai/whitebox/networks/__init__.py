@@ -1,0 +1,1 @@
+"""Networks and linear models: one layer graph, its readers, its bounds and its prover."""

@@ -1,0 +1,180 @@
+"""The one form of every network: layers of atoms, each a function of an affine map of earlier atoms.
+
+Atom 0 is the constant 1, and the inputs come next. Everything linear between two non-linear steps
+(convolutions, pooling, norms, reshapes, residual adds) is multiplied out into one sparse matrix.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from activexai.whitebox.exact import Unreadable
+from activexai.whitebox.networks.activations import ACTIVATIONS, Floats
+
+MAX_WEIGHTS = 20_000_000
+PRODUCT = "product"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Its atoms start at `start`. A product multiplies the first half of its rows by the second."""
+
+    kind: str
+    weights: Any
+    start: int
+
+    @property
+    def atoms(self) -> slice:
+        rows = self.weights.shape[0]
+        return slice(self.start, self.start + (rows // 2 if self.kind == PRODUCT else rows))
+
+    def apply(self, inputs: Floats) -> Floats:
+        if self.kind == PRODUCT:
+            return inputs[: len(inputs) // 2] * inputs[len(inputs) // 2 :]
+        return ACTIVATIONS[self.kind].value(inputs)
+
+
+@dataclass(frozen=True)
+class Symbols:
+    """An array whose elements are affine in the atoms: row `index[i]` of `rows` is element `i`."""
+
+    rows: Any
+    index: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, rows: Any, shape: Sequence[int]) -> Symbols:
+        return cls(sparse.csr_array(rows), np.arange(rows.shape[0]).reshape(shape))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.index.shape
+
+    def at(self, index: ArrayLike) -> Symbols:
+        return Symbols(self.rows, np.asarray(index))
+
+
+Value = Symbols | NDArray[Any] | float
+
+
+@dataclass
+class Graph:
+    """A network under construction, and then finished by `outputs`."""
+
+    inputs: int
+    layers: list[Layer] = field(default_factory=list)
+    outputs: Any = None
+
+    @property
+    def width(self) -> int:
+        """The number of atoms."""
+        return self.layers[-1].atoms.stop if self.layers else 1 + self.inputs
+
+    def atoms(self, inputs: Floats) -> Floats:
+        """Every atom's value, in one column for each row of inputs."""
+        atoms = np.ones((self.width, len(inputs)))
+        atoms[1 : 1 + self.inputs] = inputs.T
+        with np.errstate(over="ignore"):
+            for layer in self.layers:
+                atoms[layer.atoms] = layer.apply(layer.weights @ atoms[: layer.start])
+        return atoms
+
+    def scores(self, inputs: Floats) -> Floats:
+        return np.asarray(self.outputs @ self.atoms(inputs)).T
+
+    def symbols(self, value: Value) -> Symbols:
+        if isinstance(value, Symbols):
+            return value
+        constants = np.asarray(value, float)
+        return Symbols.of(constants.reshape(-1, 1), constants.shape)
+
+    def matrix(self, value: Value, shape: Sequence[int] | None = None) -> Any:
+        """One row for each element, after broadcasting, and one column for each atom so far."""
+        symbols = self.symbols(value)
+        rows = symbols.rows[np.broadcast_to(symbols.index, symbols.shape if shape is None else shape).ravel()]
+        rows.resize((rows.shape[0], self.width))
+        return rows
+
+    def linear(self, weights: Any, value: Value, shape: Sequence[int]) -> Symbols:
+        rows = sparse.csr_array(weights) @ self.matrix(value)
+        if rows.nnz + sum(layer.weights.nnz for layer in self.layers) > MAX_WEIGHTS:
+            raise Unreadable(f"the network unrolls to more than {MAX_WEIGHTS:,} weights")
+        return Symbols.of(rows, shape)
+
+    def add(self, first: Value, second: Value, times: float = 1) -> Symbols:
+        shape = np.broadcast_shapes(_shape(first), _shape(second))
+        return Symbols.of(self.matrix(first, shape) + times * self.matrix(second, shape), shape)
+
+    def multiply(self, first: Value, second: Value) -> Symbols:
+        shape = np.broadcast_shapes(_shape(first), _shape(second))
+        if first is second:
+            return self.activate("square", first)
+        left, right = self.matrix(first, shape), self.matrix(second, shape)
+        # Where either factor is constant, the product is still affine.
+        varies = _varies(left), _varies(right)
+        scaled = sparse.diags_array(np.where(varies[0], 0, _constants(left))) @ right
+        scaled += sparse.diags_array(np.where(varies[0] & ~varies[1], _constants(right), 0)) @ left
+        both = np.flatnonzero(varies[0] & varies[1])
+        fresh = self._layer(PRODUCT, sparse.vstack([left[both], right[both]], "csr"), both, shape)
+        return self.add(Symbols.of(scaled, shape), fresh)
+
+    def activate(self, kind: str, value: Value) -> Symbols:
+        rows = self.matrix(value)
+        varies = _varies(rows)
+        constants = np.zeros(len(varies))
+        constants[~varies] = ACTIVATIONS[kind].value(_constants(rows)[~varies])
+        fresh = self._layer(kind, rows[np.flatnonzero(varies)], np.flatnonzero(varies), _shape(value))
+        return self.add(constants.reshape(fresh.shape), fresh)
+
+    def total(self, value: Symbols, axes: Sequence[int], scale: float = 1) -> Symbols:
+        """The sum over these axes, which stay with length 1."""
+        shape = [
+            1 if axis in np.mod(axes, len(value.shape)) else size for axis, size in enumerate(value.shape)
+        ]
+        into = np.broadcast_to(np.arange(np.prod(shape)).reshape(shape), value.shape).ravel()
+        return self.linear(
+            sparse.coo_array((np.full(len(into), scale), (into, np.arange(len(into))))), value, shape
+        )
+
+    def maximum(self, value: Symbols) -> Symbols:
+        """The largest along the first axis, as a tournament: max(a, b) = b + relu(a − b)."""
+        while (half := len(value.index) // 2) > 0:
+            first, second = value.at(value.index[:half]), value.at(value.index[half : 2 * half])
+            winners = self.add(second, self.activate("relu", self.add(first, second, -1)))
+            value = self.join([winners, value.at(value.index[2 * half :])], 0)
+        return value.at(value.index[0])
+
+    def join(self, values: Sequence[Value], axis: int) -> Symbols:
+        parts = [self.matrix(value) for value in values]
+        starts = np.cumsum([0, *(part.shape[0] for part in parts)])
+        indices = [
+            start + np.arange(part.shape[0]).reshape(_shape(value))
+            for start, part, value in zip(starts, parts, values, strict=False)
+        ]
+        return Symbols(sparse.vstack(parts, "csr"), np.concatenate(indices, axis))
+
+    def _layer(self, kind: str, weights: Any, places: NDArray[np.intp], shape: Sequence[int]) -> Symbols:
+        """New atoms for the elements at these places; the other elements are zero."""
+        start = self.width
+        if len(places):
+            self.layers.append(Layer(kind, weights, start))
+        entries = (np.ones(len(places)), (places, start + np.arange(len(places))))
+        return Symbols.of(sparse.coo_array(entries, (int(np.prod(shape)), self.width)), shape)
+
+
+def _shape(value: Value) -> tuple[int, ...]:
+    return value.shape if isinstance(value, Symbols) else np.shape(value)
+
+
+def _constants(rows: Any) -> Floats:
+    return np.asarray(rows[:, [0]].toarray()).ravel()
+
+
+def _varies(rows: Any) -> NDArray[np.bool_]:
+    rows.eliminate_zeros()
+    return np.asarray(np.diff(rows.indptr) > (_constants(rows) != 0))

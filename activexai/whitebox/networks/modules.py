@@ -1,0 +1,127 @@
+"""Torch modules as graphs, read by `torch.export`."""
+
+import logging
+import operator
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+from activexai.oracles.torch_models import TorchModule, TorchVideo, evaluation_mode
+from activexai.vocab import Vocabulary
+from activexai.vocab.distribution import Point
+from activexai.whitebox.exact import Unreadable
+from activexai.whitebox.networks.activations import Floats
+from activexai.whitebox.networks.aten import Operators, has_symbols
+from activexai.whitebox.networks.graph import Graph, Symbols
+from activexai.whitebox.networks.inputs import Inputs
+from activexai.whitebox.networks.network import Network, checked_network
+
+MAX_PARAMETERS = 1_000_000
+
+
+def read_module(oracle: TorchModule, vocabulary: Vocabulary) -> Network:
+    graph, inputs, scores, head = trace(oracle, vocabulary)
+    if len(scores.shape) != 2 or scores.shape[1] < 2:
+        raise Unreadable(f"the module returns shape {scores.shape} for one input, not scores (1, k)")
+
+    def as_logits(values: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(values) if head == "_softmax" else values
+
+    def own_scores(points: Point) -> Floats:
+        return as_logits(oracle(vocabulary.inputs(points)).cpu().double().numpy())
+
+    labels = list(range(scores.shape[1]) if oracle.labels is None else oracle.labels)
+    kinds = [weights.dtype for weights in oracle.module.parameters() if weights.is_floating_point()]
+    epsilon = max(torch.finfo(kind).eps for kind in kinds or [torch.float32])
+    sampled = isinstance(oracle, TorchVideo)
+    return checked_network(
+        graph, inputs, labels, own_scores, epsilon, sampled_preprocessing=sampled, as_logits=as_logits
+    )
+
+
+def trace(
+    oracle: TorchModule, vocabulary: Vocabulary, *, whole: bool = False
+) -> tuple[Graph, Inputs, Symbols, str | None]:
+    """The graph of the module's output, and the name of a final softmax, which is left out unless `whole`."""
+    if (count := sum(weights.numel() for weights in oracle.module.parameters())) > MAX_PARAMETERS:
+        raise Unreadable(f"the network has {count:,} parameters, and the limit is {MAX_PARAMETERS:,}")
+
+    def tensor(points: Point) -> torch.Tensor:
+        return oracle.fitted(oracle.tensor(vocabulary.inputs(points)))
+
+    example = tensor(vocabulary.distribution.centre[None])
+    with evaluation_mode(oracle.module), torch.no_grad(), _quiet():
+        try:
+            program = torch.export.export(_Forward(oracle), (example,)).run_decompositions().module()
+        except Exception as error:  # the user's own forward runs here, so anything can come back
+            raise Unreadable(
+                f"torch cannot export the module: {str(error).strip().splitlines()[0]:.200}"
+            ) from None
+    inputs = Inputs(vocabulary, lambda points: tensor(points).detach().cpu().double().numpy())
+    graph = Graph(len(inputs.variable))
+    [result] = program.graph.output_node().args[0]
+    head = getattr(result.target, "overloadpacket", None)
+    # A softmax keeps the order of the scores, so the label can be read before it.
+    final = (
+        not whole
+        and head in (torch.ops.aten._softmax, torch.ops.aten._log_softmax)
+        and result.args[1] in (1, -1)
+    )
+    scores = graph.symbols(_interpret(program, graph, inputs.symbols(), result.args[0] if final else result))
+    graph.outputs = graph.matrix(scores)
+    return graph, inputs, scores, head.__name__ if final and head else None
+
+
+def _interpret(program: Any, graph: Graph, symbols: Symbols, result: Any) -> Any:
+    operators, values = Operators(graph), dict[Any, Any]()
+    for node in program.graph.nodes:
+        arguments, options = torch.fx.node.map_arg((node.args, node.kwargs), values.get)
+        if node.op == "placeholder":
+            values[node] = symbols
+        elif node.op == "get_attr":
+            values[node] = operator.attrgetter(node.target)(program).detach().cpu()
+        elif node.op != "call_function" or not node.users:
+            continue  # checks of shapes
+        elif node.target is operator.getitem:
+            if (part := arguments[0][arguments[1]]) is None:
+                raise Unreadable(f"the extra outputs of {node.args[0].name} cannot be read")
+            values[node] = part
+        elif torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+            raise Unreadable(f"the operation {node.name} is random")
+        elif has_symbols([*arguments, *options.values()]):
+            if not hasattr(node.target, "overloadpacket"):
+                raise Unreadable(f"the operation {node.name} cannot be read")
+            values[node] = operators.apply(node.target, arguments, dict(options))
+        else:
+            values[node] = node.target(
+                *arguments, **(dict(options) | ({"device": "cpu"} if "device" in options else {}))
+            )
+        if node is result:
+            break
+    return values[result]
+
+
+class _Forward(torch.nn.Module):
+    def __init__(self, oracle: TorchModule) -> None:
+        super().__init__()
+        self.module, self._forward = oracle.module, oracle.forward
+
+    def forward(self, batch: torch.Tensor) -> Any:
+        outputs = self._forward(batch)
+        return getattr(outputs, "logits", outputs)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    before = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

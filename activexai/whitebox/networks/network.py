@@ -1,0 +1,76 @@
+"""A model as a graph over a vocabulary, checked against the model's own scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from activexai.logic.formula import BoolArray
+from activexai.vocab.distribution import Point
+from activexai.whitebox.exact import Unreadable
+from activexai.whitebox.networks.activations import Floats
+from activexai.whitebox.networks.graph import Graph
+from activexai.whitebox.networks.inputs import Inputs
+
+FRESH_INPUTS = 64
+# The margin for rounding is this many times the largest difference seen between the graph and the model.
+_SAFETY = 16
+_LARGEST_DIFFERENCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Network:
+    graph: Graph
+    inputs: Inputs
+    labels: list[Any]
+    #: The precision of the model's own arithmetic.
+    epsilon: float
+    #: A lead smaller than this may come out either way in that arithmetic.
+    rounding: float
+    #: Whether all sums are of small multiples of a power of two, and so exact in any order.
+    exact: bool
+    #: Whether its preprocessing was only checked on samples, rather than read.
+    sampled_preprocessing: bool = False
+    #: From the model's scores to logits, where it ends in a softmax.
+    as_logits: Callable[[Floats], Floats] = np.asarray
+
+    @property
+    def used(self) -> BoolArray:
+        """The variables that reach any layer."""
+        read = np.zeros(1 + self.graph.inputs, bool)
+        for weights in (*(layer.weights for layer in self.graph.layers), self.graph.outputs):
+            read[weights.indices[weights.indices < len(read)]] = True
+        return np.logical_or.reduceat(read[1:], self.inputs.starts[:-1])
+
+
+def checked_network(
+    graph: Graph,
+    inputs: Inputs,
+    labels: list[Any],
+    own_scores: Callable[[Point], Floats],
+    epsilon: float,
+    **details: Any,
+) -> Network:
+    """`own_scores` are the model's, as logits; a constant added to a whole row does not matter."""
+    distribution = inputs.vocabulary.distribution
+    points = np.vstack([distribution.centre, distribution.draw(np.random.default_rng(0), FRESH_INPUTS)])
+    atoms = graph.atoms(inputs.atoms(points))
+    ours, own = np.asarray(graph.outputs @ atoms).T, own_scores(points)
+    size = float((abs(graph.outputs) @ np.abs(atoms)).max())
+    ours, own = (scores - scores.max(axis=1, keepdims=True) for scores in (ours, own))
+    difference = float(np.abs(ours - own)[own > -20].max())  # a softmax loses what is further behind
+    if not difference <= _LARGEST_DIFFERENCE * size:
+        raise Unreadable("the network, as read, does not reproduce the model's own scores")
+    exact = distribution.binary and not difference and _is_exact(graph)
+    return Network(
+        graph, inputs, labels, epsilon, _SAFETY * (difference + 4 * epsilon * size), exact, **details
+    )
+
+
+def _is_exact(graph: Graph) -> bool:
+    steps_only = all(layer.kind == "step" for layer in graph.layers)
+    matrices = [*(layer.weights for layer in graph.layers), graph.outputs]
+    return steps_only and all(
+        not (w.data * 256 % 1).any() and abs(w).sum(axis=1).max() < 2**14 for w in matrices
+    )

@@ -1,0 +1,279 @@
+"""Branch and bound over a network's inputs."""
+
+from collections import Counter
+
+import numpy as np
+
+from activexai.evidence import Evidence
+from activexai.logic.formula import IndexArray
+from activexai.oracles.probe import Probe
+from activexai.reasons.checker import Unknown
+from activexai.vocab.box import MISSING, Box, tidy
+from activexai.vocab.distribution import Point
+from activexai.whitebox.box_prover import BoxProver, Duels
+from activexai.whitebox.exact import WITHIN_ROUNDING, every_setting
+from activexai.whitebox.networks.activations import Floats
+from activexai.whitebox.networks.bounds import Bounds
+from activexai.whitebox.networks.milp import TOLERANCE, best_lead
+from activexai.whitebox.networks.network import FRESH_INPUTS, Network
+
+# One pass of bounds costs about as much as this many calls of the model.
+_CALLS_PER_BOUND = 128
+_MAX_LISTED_BITS = 16
+# Boxes looked at in one search. With white_box=True, only a search that might never end is limited.
+_BOXES_OF_BITS, _BOXES_OF_NUMBERS, _BOXES_BEFORE_MILP = 400, 2_000, 4
+_BOXES_TO_WIDEN = 50
+_CLIMBS = 3
+_STOPS = 64
+
+
+class NetworkProver(BoxProver):
+    def __init__(self, probe: Probe, network: Network, rng: np.random.Generator) -> None:
+        super().__init__(probe, network.labels, rng)
+        self._network, self._inputs = network, network.inputs
+        self._used = network.used
+        self._whole = self._whole.pinned(self._distribution.centre, ~self._used)
+        self._bounds = Bounds(network.graph, network.inputs, 0 if network.exact else network.epsilon)
+        self._outputs = network.graph.outputs.toarray()
+        self._piecewise_linear = all(layer.kind == "relu" for layer in network.graph.layers)
+        # For each number of free bits, how often bounds were tried and how often they settled the box.
+        self._tried, self._settled = Counter[int](), Counter[int]()
+        self._order: IndexArray | None = None
+
+    def order(self) -> IndexArray:
+        """By how much freeing each variable alone could cost the instance's lead, on a linear estimate."""
+        if self._order is None:
+            centre, (low, high) = (
+                self._inputs.atoms(self._distribution.centre[None]),
+                self._inputs.limits(self._whole),
+            )
+            leads = self._leads(
+                max(self._goals(False), key=lambda goal: self._smallest_lead(goal, centre), default=[])
+            )
+            self._bounds.propagate(centre[0], centre[0])
+            slopes = np.nan_to_num(self._bounds.upper(leads)[1].sum(axis=0))
+            gains = np.maximum(slopes * (low - centre[0]), slopes * (high - centre[0])) + 0.2 * np.abs(
+                slopes
+            ) * (high - low)
+            used = np.flatnonzero(self._used & self._distribution.free)
+            self._order = used[
+                np.argsort(np.maximum.reduceat(gains, self._inputs.starts[:-1])[used], kind="stable")
+            ]
+        return self._order
+
+    def proof(self) -> Evidence:
+        proof = super().proof()
+        if not self._network.sampled_preprocessing:
+            return proof
+        scope = f"{proof.scope}, given that the preprocessing treats the tiles independently"
+        return Evidence("proved", scope, 0.0, agreement=1 + FRESH_INPUTS)
+
+    def _stops(self, variable: int, upwards: bool) -> Floats:
+        stops = np.linspace(self._whole.low[variable], self._whole.high[variable], _STOPS + 1)
+        kind = self._vocabulary.kind(variable)
+        return np.unique((stops if kind.kind == "f" else stops.round()).astype(kind)).astype(float)
+
+    def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
+        pending, looked_at, doubt = [(box, goals)], 0, None
+        numbers = not self._distribution.binary
+        limit = (
+            _BOXES_TO_WIDEN
+            if self._widening
+            else _BOXES_OF_NUMBERS
+            if numbers
+            else np.inf
+            if self.required
+            else _BOXES_OF_BITS
+        )
+        while pending:
+            self._probe.budget.check_time()
+            if (looked_at := looked_at + 1) > limit:
+                raise Unknown("the search through the network is too long")
+            if numbers and self._piecewise_linear and looked_at > _BOXES_BEFORE_MILP:
+                return self._solved(box, goals)
+            try:
+                if isinstance(
+                    found := self._step(*pending.pop(), outcome, climbs=_CLIMBS * (looked_at == 1)), list
+                ):
+                    pending += found
+                else:
+                    return found
+            except Unknown as unknown:  # a clear counterexample may still be elsewhere
+                doubt = unknown
+        if doubt:
+            raise doubt
+        return None
+
+    def _step(
+        self, box: Box, goals: list[Duels], outcome: bool, *, climbs: int
+    ) -> Point | list[tuple[Box, list[Duels]]]:
+        """A point that reaches a goal, or the parts of the box that still might."""
+        if not all(goals):  # every label has the outcome
+            return self._inputs.best_point(box, np.zeros(len(self._inputs.variable)))
+        low, high = self._inputs.limits(box)
+        free = np.unique(self._inputs.variable[low < high])
+        if not len(free) or (self._distribution.binary and self._listing_is_cheaper(len(free))):
+            return self._listed(box, free, goals, outcome)
+        self._tried[len(free)] += 1
+        self._bounds.propagate(low, high)
+        bounds, slopes, slack = self._bounds.upper(
+            np.vstack([self._leads(goal) for goal in goals] or [self._leads([])])
+        )
+        ends = np.cumsum([len(goal) for goal in goals])
+        weakest = [
+            end - len(goal) + int(bounds[end - len(goal) : end].argmin())
+            for end, goal in zip(ends, goals, strict=True)
+        ]
+        alive = sorted(
+            (-bounds[row], row, goal)
+            for row, goal in zip(weakest, goals, strict=True)
+            if bounds[row] >= -self._network.rounding
+        )
+        if not alive:
+            self._settled[len(free)] += 1
+            return []
+        _, row, goal = alive[0]
+        worth = np.abs(np.nan_to_num(slopes[row])) * (high - low) + self._bounds.blame(slack[row])
+        point = self._inputs.best_point(box, np.nan_to_num(slopes[row]))
+        if (found := self._climbed(box, point, goal, climbs)) is not None:
+            return found
+        if bounds[row] <= self._network.rounding and not self._distribution.binary and len(alive) == 1:
+            raise Unknown(WITHIN_ROUNDING)
+        variable = int(free[np.add.reduceat(worth, self._inputs.starts[:-1])[free].argmax()])
+        return [(part, [goal for *_, goal in alive]) for part in self._halves(box, variable, point)]
+
+    def _listing_is_cheaper(self, bits: int) -> bool:
+        """Whether calling the model on every setting beats bounds, going by how often those have helped."""
+        helps = (
+            (self._settled[bits] + 1) / (self._tried[bits] + 1)
+            if self._tried[bits] < 6 or self._settled[bits]
+            else 0
+        )
+        return bits <= _MAX_LISTED_BITS and (2**bits * helps < _CALLS_PER_BOUND / 4)
+
+    def _listed(
+        self, box: Box, free: IndexArray, goals: list[Duels], outcome: bool
+    ) -> Point | list[tuple[Box, list[Duels]]]:
+        """Ask the model itself about every point of the box."""
+        point = self._inputs.best_point(box, np.zeros(len(self._inputs.variable)))
+        rows, close, done = every_setting(point, free) if len(free) else point[None], False, 0
+        while done < len(rows) and goals:
+            batch = rows[done : (done := 4 * done + 64)]
+            answers = self._probe.caller.ask(batch)
+            if self._probe.caller.oracle.batch_dependent:
+                scores = self._network.as_logits(np.array([answer.scores for answer in answers]))
+            else:
+                scores = self._network.graph.scores(self._inputs.atoms(batch))
+            ahead, behind = (
+                scores[:, side].max(axis=1, initial=-np.inf) for side in (self._accepted, ~self._accepted)
+            )
+            clear = (np.abs(ahead - behind) > self._network.rounding) | self._network.exact
+            reached = np.array([self._probe.accepts(answer) == outcome for answer in answers]) & clear
+            if reached.any():
+                return batch[reached.argmax()].copy()
+            close |= not clear.all()
+        if close:
+            raise Unknown(WITHIN_ROUNDING)
+        return []
+
+    def _climbed(self, box: Box, point: Point, goal: Duels, climbs: int) -> Point | None:
+        """The point, or a corner reached by following the gradient from it, if that clearly reaches the goal."""
+        leads = self._leads(goal)
+        for left in range(climbs, -1, -1):
+            atoms = self._inputs.atoms(point[None])
+            values = leads @ self._network.graph.atoms(atoms)[:, 0]
+            if values.min() > self._network.rounding and self._steady(atoms[0], leads):
+                return point
+            if left:
+                self._bounds.propagate(atoms[0], atoms[0])
+                point = self._inputs.best_point(
+                    box, np.nan_to_num(self._bounds.upper(leads[[values.argmin()]])[1][0])
+                )
+        return None
+
+    def _steady(self, atoms: Floats, leads: Floats) -> bool:
+        """Whether the leads stay clear even if rounding tips the steps that sit on their edge."""
+        if self._network.exact or all(layer.kind != "step" for layer in self._network.graph.layers):
+            return True
+        self._bounds.propagate(atoms, atoms)
+        return bool(self._bounds.upper(-leads)[0].max() < -self._network.rounding)
+
+    def _halves(self, box: Box, variable: int, favoured: Point) -> list[Box]:
+        """The box in two parts; the one with the favoured point comes last, to be searched first."""
+        value, low, high = favoured[variable], box.low[variable], box.high[variable]
+        if variable in box.categories:
+            only = np.arange(len(box.categories[variable])) == value
+            return [box.allowing(variable, box.categories[variable] & ~only), box.allowing(variable, only)]
+        if box.missing[variable]:
+            absent = box.pinned(np.full(len(favoured), MISSING), np.arange(len(favoured)) == variable)
+            return [absent, box.or_missing(variable, allowed=False)]
+        kind = self._vocabulary.kind(variable)
+        middle = float(
+            np.floor((low + high) / 2)
+            if kind.kind != "f"
+            else min(kind.type((low + high) / 2), np.nextafter(kind.type(high), kind.type(low)))
+        )
+        after = middle + 1 if kind.kind != "f" else float(np.nextafter(kind.type(middle), kind.type(high)))
+        halves = [box.between(variable, low, middle), box.between(variable, after, high)]
+        return halves if value > middle else halves[::-1]
+
+    def _solved(self, box: Box, goals: list[Duels]) -> Point | None:
+        inputs, limits, close = self._inputs, self._inputs.limits(box), False
+        whole_numbers = (inputs.integer & ~box.missing)[inputs.variable]
+        for goal in goals:
+            leads = self._leads(goal)
+            self._bounds.propagate(*limits)
+            highest = self._bounds.upper(np.vstack([leads, -leads]))[0]
+            margin = self._network.rounding + TOLERANCE * max(1, np.abs(highest).max())
+            if highest[: len(leads)].min() < -self._network.rounding:
+                continue
+            arguments = (
+                self._bounds.ranges,
+                limits,
+                whole_numbers,
+                list(inputs.groups.values()),
+                leads,
+                margin,
+            )
+            if (atoms := best_lead(self._network.graph, *arguments, self._probe.budget.seconds_left)) is None:
+                continue
+            exact = self._as_point(box, atoms)
+            for point in (self._tidied(box, exact), exact):
+                if self._climbed(box, point, goal, 0) is not None:
+                    return point
+            close = True
+        if close and len(mixed := np.flatnonzero(box.missing & (box.low <= box.high))):
+            # The program took "missing" for any number in between, so try with and without.
+            found = (self._solved(half, goals) for half in self._halves(box, int(mixed[0]), box.low))
+            return next((point for point in found if point is not None), None)
+        if close:
+            raise Unknown(WITHIN_ROUNDING)
+        return None
+
+    def _as_point(self, box: Box, atoms: Floats) -> Point:
+        values = atoms[self._inputs.starts[:-1]]
+        values = np.array(
+            [
+                self._vocabulary.kind(v).type(round(x) if whole else x)
+                for v, (x, whole) in enumerate(zip(values, self._inputs.integer, strict=True))
+            ],
+            float,
+        )
+        point = np.where(box.low <= box.high, np.clip(values, box.low, box.high), MISSING)
+        for variable, group in self._inputs.groups.items():
+            point[variable] = atoms[group].argmax()
+        return point
+
+    def _tidied(self, box: Box, point: Point) -> Point:
+        inside = np.flatnonzero((box.low < point) & (point < box.high))
+        tidied = point.copy()
+        tidied[inside] = [tidy(point[v], box.high[v], self._vocabulary.kind(v)) for v in inside.tolist()]
+        return tidied
+
+    def _leads(self, goal: Duels) -> Floats:
+        winners, losers = np.array(goal, np.intp).reshape(-1, 2).T
+        leads: Floats = self._outputs[winners] - self._outputs[losers]
+        return leads
+
+    def _smallest_lead(self, goal: Duels, atoms: Floats) -> float:
+        return float((self._leads(goal) @ self._network.graph.atoms(atoms)).min(initial=np.inf))

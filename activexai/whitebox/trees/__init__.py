@@ -1,0 +1,1 @@
+"""Tree ensembles: readers, the cells of each variable, and the prover."""

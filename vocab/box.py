@@ -1,0 +1,67 @@
+"""Sets of inputs in which each variable ranges on its own. They are what a proof is about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from activexai.logic.formula import BoolArray
+
+#: How a missing number is written in a point. Unlike NaN, it equals itself.
+MISSING = np.inf
+_FEWEST_DIGITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """A number lies from `low` to `high` inclusive, or is missing where `missing` allows; a bit is 0 or 1.
+
+    A variable in `categories` takes the codes that its mask allows instead.
+    """
+
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+    missing: BoolArray
+    categories: dict[int, BoolArray] = field(default_factory=dict)
+
+    def pinned(self, point: NDArray[Any], variables: BoolArray) -> Box:
+        """The part in which these variables are as in the point."""
+        absent = variables & (point == MISSING)
+        return Box(
+            np.where(variables, point, self.low),
+            np.where(absent, -np.inf, np.where(variables, point, self.high)),
+            np.where(variables, absent, self.missing),
+            {
+                variable: np.arange(len(allowed)) == point[variable] if variables[variable] else allowed
+                for variable, allowed in self.categories.items()
+            },
+        )
+
+    def between(self, variable: int, low: float, high: float) -> Box:
+        lows, highs = self.low.copy(), self.high.copy()
+        lows[variable], highs[variable] = low, high
+        return replace(self, low=lows, high=highs)
+
+    def allowing(self, variable: int, allowed: BoolArray) -> Box:
+        return replace(self, categories=self.categories | {variable: allowed})
+
+    def or_missing(self, variable: int, *, allowed: bool = True) -> Box:
+        return replace(
+            self, missing=np.where(np.arange(len(self.missing)) == variable, allowed, self.missing)
+        )
+
+
+def tidy(edge: float, towards: float, dtype: np.dtype[Any]) -> float:
+    """A number of this dtype with few digits, at `edge` or just beside it in the direction of `towards`."""
+    if edge == towards or dtype.kind != "f":
+        return edge
+    for digits in range(_FEWEST_DIGITS, 18):
+        context = Context(digits, ROUND_CEILING if towards > edge else ROUND_FLOOR)
+        value = float(dtype.type(context.create_decimal(str(dtype.type(edge)))))
+        if min(edge, towards) <= value <= max(edge, towards):
+            return value
+    return edge

@@ -1,0 +1,37 @@
+"""A video as one feature vector for each frame."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from activexai.logic.formula import BoolArray, Wording
+from activexai.vocab.base import Vocabulary
+from activexai.vocab.distribution import Distribution
+
+
+class Frames(Vocabulary):
+    """A variable says that a frame's features are shown. Hidden frames hold `fill`, a number or an array.
+
+    `features` is `(T, D)`, and the model gets `(m, T, D)`.
+    """
+
+    noun = "frame"
+
+    def __init__(self, features: ArrayLike, *, fill: ArrayLike = 0) -> None:
+        self.features = np.asarray(features)
+        if self.features.ndim != 2 or not self.features.size:
+            raise ValueError(f"features must be (frames, width), not {self.features.shape}")
+        self._fill = np.broadcast_to(fill, self.features.shape).astype(self.features.dtype)
+        self._fill_name = "the given fill" if np.ndim(fill) else f"fill {np.asarray(fill).item()}"
+        self.distribution = Distribution.of_tiles(np.ones(len(self.features), bool))
+
+    def inputs(self, bits: BoolArray) -> NDArray[Any]:
+        return np.where(bits[..., None], self.features, self._fill)
+
+    def wording(self, index: int) -> Wording:
+        return Wording(f"frame {index}", ("hidden", "shown"))
+
+    def scope(self, *, drawn: bool) -> str:
+        frames = f"{len(self)} frames with {self._fill_name}"
+        return f"{frames}, kept at a rate drawn from 0 to 1" if drawn else f"every way to hide {frames}"
