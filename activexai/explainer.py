@@ -18,13 +18,11 @@ from activexai.learn.validate import validate
 from activexai.logic.formula import Formula
 from activexai.narration import Narrator
 from activexai.oracles.adapt import as_oracle
+from activexai.oracles.aim import Aim
 from activexai.oracles.astar import AStar
 from activexai.oracles.budget import STOPS, Budget, Stopped
-from activexai.oracles.caller import Caller
 from activexai.oracles.probe import Probe
-from activexai.oracles.route import RouteOracle
-from activexai.oracles.route_targets import same_route
-from activexai.oracles.targets import Label, Predicate, Target, quoted
+from activexai.oracles.targets import Label, Predicate
 from activexai.oracles.torch_models import TorchModule
 from activexai.reasons.blank import against_blank
 from activexai.reasons.checker import Checker
@@ -86,21 +84,10 @@ class Explainer:
             "seed": seed,
             "white_box": white_box,
         }
-        oracle = as_oracle(model)
-        self._target = Predicate(target) if callable(target) else target
-        self._white_box = WhiteBox(oracle, oracle.prepare(vocabulary), self._target, white_box)
+        oracle, target = as_oracle(model), Predicate(target) if callable(target) else target
+        self._white_box = WhiteBox(oracle, oracle.prepare(vocabulary), target, white_box)
         self.vocabulary = self._white_box.vocabulary
-        if isinstance(self._target, Target):
-            oracle = self._target.adapt(oracle, self.vocabulary)
-        elif target is not None and isinstance(oracle, RouteOracle):
-            raise TypeError(
-                "a planner's target is passes_through, reaches_goal, costs_at_most or a predicate"
-            )
-        elif target is not None and oracle.labels is not None:
-            Label.among(target, oracle.labels)
-        labelled = not isinstance(self._target, Target) and not isinstance(oracle, RouteOracle)
-        self._caller = Caller(oracle, self.vocabulary, self._budget, labelled=labelled, n_jobs=n_jobs)
-        self._probe: Probe | None = None
+        self._aim = Aim(oracle, self.vocabulary, target, self._budget, n_jobs)
         self._relevance: Relevance | None = None
 
     def relevant(self, *, max_variables: int = 200) -> Relevant:
@@ -181,7 +168,7 @@ class Explainer:
         if layer is not None:
             return self._at_layer(layer).why(smallest=smallest, widen=widen)
         with self._budget.question("why"):
-            probe, notes = self._as_on_instance(), list[str]()
+            probe, notes = self._aim.as_on_instance(), list[str]()
             with suppress(*STOPS):
                 probe, notes = against_blank(probe, restate=self._white_box.form is None)
 
@@ -192,7 +179,7 @@ class Explainer:
             reason, survives = self._exactly_if_possible(probe, notes, search), None
             if probe.distribution.spread and reason.kept.any() and reason.evidence.kind != "partial":
                 with suppress(*STOPS):
-                    survives = replace(probe, target=self._main_probe().target).holds(~reason.kept)
+                    survives = replace(probe, target=self._aim.probe.target).holds(~reason.kept)
             return self._narrator(probe, notes).why(reason, survives)
 
     def why_not(
@@ -204,7 +191,7 @@ class Explainer:
         change for a while; `smallest` makes it go on until that is certain.
         """
         with self._budget.question("why not"):
-            goal, notes = replace(self._goal(label), locked=self.vocabulary.indices(locked)), list[str]()
+            goal, notes = replace(self._aim.goal(label), locked=self.vocabulary.indices(locked)), list[str]()
             tester = self._tester(goal)
 
             def search(exact: Exact | None) -> Change:
@@ -219,7 +206,7 @@ class Explainer:
                     find_why_not(goal, Sampling(~goal, tester, self._rng), tester, self._rng)
                 )
             if change.row is None and isinstance(goal.target, Label):
-                goal.target.refuse_misspelling(answer.label for answer in self._caller.remembered())
+                goal.target.refuse_misspelling(answer.label for answer in self._aim.caller.remembered())
             wanted = (
                 goal.wanted
                 if not isinstance(goal.target, Label)
@@ -235,14 +222,14 @@ class Explainer:
         For A*, only routes that cost at most `horizon` count.
         """
         with self._budget.question("cnf"):
-            return measured_cnf(self._white_box, self._main_probe(), self._rng, bits, horizon)
+            return measured_cnf(self._white_box, self._aim.probe, self._rng, bits, horizon)
 
     def certify(
         self, result: Rule | Validation | Why, path: str | os.PathLike[str], *, bits: int | None = None
     ) -> Certificate:
         """Prove one of this explainer's results by SAT on the CNF, and save that as `path` and a `.drat` beside it."""
         with self._budget.question("certify"):
-            probe = self._as_on_instance() if isinstance(result, Why) else self._main_probe()
+            probe = self._aim.as_on_instance() if isinstance(result, Why) else self._aim.probe
             try:
                 return certificate_for(result, self._white_box, probe, self._rng, path, bits)
             except Stopped as stop:
@@ -272,63 +259,20 @@ class Explainer:
         return PlannerProver(probe, insistent=insistent) if isinstance(self._white_box.form, AStar) else None
 
     def _at_layer(self, layer: str) -> "Explainer":
-        if not isinstance(oracle := self._caller.oracle, TorchModule):
+        if not isinstance(oracle := self._aim.caller.oracle, TorchModule):
             raise ValueError("layer= needs a torch module")
         from activexai.whitebox.networks.hidden import hidden_layer
 
         inner = Explainer(*hidden_layer(oracle, self.vocabulary, layer), **self._options)
-        inner._budget = inner._caller.budget = self._budget
+        inner._budget = inner._aim.caller.budget = self._budget
         return inner
-
-    def _main_probe(self) -> Probe:
-        """The target as a function of bits. The first use makes the call that settles the default target."""
-        if self._probe is None:
-            answer = self._caller.ask(self.vocabulary.distribution.centre[None])[0]
-            target = self._target
-            if target is None and isinstance(self._caller.oracle, RouteOracle):
-                target = same_route(answer.output)
-            elif not isinstance(target, Target):
-                default = answer.label if self.vocabulary.has_instance else True
-                target = self._label(default if target is None else target)
-            self._probe = Probe(self._caller, target)
-        return self._probe
-
-    def _label(self, label: Any) -> Label:
-        labels, first = self._caller.oracle.labels, self._caller.remembered()[0]
-        if labels is None and first.scores is not None:
-            labels = range(len(first.scores))
-        if labels is None and isinstance(first.label, str) and not isinstance(label, str):
-            raise ValueError(
-                f"unknown label {label}: the model's labels are text, such as {quoted(first.label)}; give one as the target"
-            )
-        return Label.among(label, labels)
-
-    def _as_on_instance(self) -> Probe:
-        if not self.vocabulary.has_instance:
-            raise ValueError("why and why not are about an instance: give one, as in Bits(n, at=...)")
-        probe = self._main_probe()
-        return probe if probe.holds(probe.distribution.centre) else ~probe
-
-    def _goal(self, label: Any) -> Probe:
-        now = self._as_on_instance()
-        if label is None:
-            return ~now
-        if isinstance(now.target, Label):
-            goal = Probe(self._caller, self._label(label))
-        elif label in (False, True):
-            goal = Probe(self._caller, now.target, bool(label))
-        else:
-            raise ValueError(f"with a predicate as the target, the label is True or False, not {label!r}")
-        if goal.holds(goal.distribution.centre):
-            raise ValueError(f"there is no why-not to find: {goal.claim} already")
-        return goal
 
     def _shared_relevance(self) -> Relevance:
         if not self.vocabulary.distribution.binary:
             kind = type(self.vocabulary).__name__
             raise ValueError(f"a formula is over bits, cells or tiles; of a {kind}, ask why() or why_not()")
         if self._relevance is None:
-            self._relevance = Relevance(self._main_probe(), self._rng)
+            self._relevance = Relevance(self._aim.probe, self._rng)
         return self._relevance
 
     def _tester(self, probe: Probe) -> Tester:

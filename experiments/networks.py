@@ -118,7 +118,8 @@ def whole_pipeline(module: nn.Module, clip: torch.Tensor) -> None:
             for frame in (clip * 255).round().byte().numpy():
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="gray")))
             container.mux(stream.encode())
-        video = "video clip.mkv --model experiments.networks:binarised_model --tiles 2,4,4 --fill 0 --rule --certificate rule.cnf"
+        model = "--model experiments.networks:binarised_model"
+        video = f"video clip.mkv {model} --fill 0 --rule --certificate rule.cnf"
         for line in (video, "check rule.cnf"):
             print(f"$ activexai {line}", flush=True)
             started, root = time.perf_counter(), str(Path(__file__).parents[1])

@@ -32,7 +32,6 @@ def reasons_row(path: Path, model: HuggingFaceVideo, seed: int) -> list[object]:
         f"{len(why.variables)}, {why.evidence.kind}",
         f"{len(why_not.variables)}, {'confirmed' if confirmed else 'NOT CONFIRMED'}",
         f"{why.calls} + {why_not.calls} = {why.calls + why_not.calls}",
-        f"{why.seconds + why_not.seconds:.0f}",
     ]
 
 
@@ -65,7 +64,7 @@ def main() -> None:
         chosen.data / "clips" / name: HuggingFaceVideo(labels=labels) for name, (labels, _) in CLIPS.items()
     }
     rows = (reasons_row(path, model, seed) for seed in range(chosen.seeds) for path, model in models.items())
-    print_table(["clip", "seed", "why: tiles", "why not: tiles hidden", "calls", "seconds"], rows)
+    print_table(["clip", "seed", "why: tiles", "why not: tiles hidden", "calls"], rows)
     header = ["clip", "⇒ rule: literals", "coverage", "calls", "published method"]
     print_table(header, (rule_row(path, model) for path, model in models.items()))
 

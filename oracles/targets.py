@@ -76,7 +76,8 @@ class Label(Target):
 
     def describe(self, value: bool) -> str:
         if self.lead is not None:
-            return f"the label {quoted(self.value)} {'leads' if value else 'does not lead'} the runner-up by at least {self.lead:.3g}"
+            leads = "leads" if value else "does not lead"
+            return f"the label {quoted(self.value)} {leads} the runner-up by at least {self.lead:.3g}"
         if isinstance(self.value, bool):
             return f"the label is {self.value == value}"
         return f"the label is {'' if value else 'not '}{quoted(self.value)}"

@@ -125,7 +125,7 @@ def read(request):
 
 
 def test_against_every_input(read, monkeypatch):
-    monkeypatch.setattr(prover, "_MAX_LISTED_BITS", 0)  # so that bounds, not calls, do the work
+    monkeypatch.setattr(prover, "_MAX_LISTED_BITS", 0)  # so that bounds, not listing, do the work
     explainer, _, predict = read
     labels, rng = predict(explainer.vocabulary.inputs(ROWS)), np.random.default_rng(0)
     why = check_proofs(explainer, ROWS, labels, np.ones(8, bool), predict)

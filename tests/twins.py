@@ -2,8 +2,6 @@
 
 import itertools
 
-import numpy as np
-
 from tests.helpers import subsets
 
 

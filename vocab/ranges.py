@@ -77,5 +77,5 @@ class Pixels(Ranges):
             raise ValueError(
                 f"the image has values outside the limits {tuple(limits)}; pass its own as limits="
             )
-        low, high = (np.clip(pixels + step, *limits) for step in (-epsilon, epsilon))
+        low, high = (np.clip(pixels + step, limits[0], limits[1]) for step in (-epsilon, epsilon))
         super().__init__(image, low, high, within=f"±{epsilon:g}, clipped to {limits[0]:g}–{limits[1]:g}")

@@ -40,7 +40,8 @@ class Table(Vocabulary):
 
     def __init__(self, data: Any, row: Any = None, *, categorical: Iterable[Any] = ()) -> None:
         self._frame = hasattr(data, "iloc")
-        self.data = data = data if self._frame else np.asarray(data)
+        data = data if self._frame else np.asarray(data)
+        self.data: Any = data
         if data.ndim != 2 or not data.size:
             raise ValueError(f"a table needs rows and columns, not shape {data.shape}")
         self.columns = list(data.columns) if self._frame else list(range(data.shape[1]))

@@ -1,5 +1,6 @@
 """Gates and integer arithmetic as clauses. Each new variable is defined by the inputs, in both directions."""
 
+import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
@@ -84,7 +85,7 @@ class Circuit:
             for place in range(width):
                 if weight >> place & 1:
                     columns[place].append(literal)
-        for column, carries in zip(columns, columns[1:], strict=False):
+        for column, carries in itertools.pairwise(columns):
             while len(column) > 1:
                 first, second, third = (
                     column.popleft(),

@@ -41,6 +41,10 @@ class Checker(ABC):
         """From an exact checker: the variables that the model can depend on, least important first."""
         raise NotImplementedError
 
+    def changing_at_most(self, count: int, *, insist: bool) -> Point | None:
+        """From a checker that can count: a counterexample with so few changes, given that there is none with fewer."""
+        raise Unknown("this checker cannot count changes")
+
     def widened(self, kept: BoolArray) -> Box | None:
         """From a checker of ranges: a larger box that still holds, with the same variables constrained."""
         return None

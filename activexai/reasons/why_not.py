@@ -58,28 +58,37 @@ def find_why_not(
 def _proved(goal: Probe, checker: Checker, minimiser: Minimiser, *, insist: bool) -> Change:
     if (row := checker.check(np.zeros_like(goal.distribution.free))) is None:
         return Change(None, checker.evidence())
-    known, order = minimiser.changes(row), checker.order()
+    known = minimiser.changes(row)
+    checker.evidence()  # has the model confirm it now, so that it survives a stop
     if minimiser.doubt:
         raise Unknown(minimiser.doubt)
-    others = Minimiser(checker, goal.distribution.centre)
-
-    def missed(changes: IndexArray) -> IndexArray | None:
-        if not insist and others.checks > (
-            _CHECKS_FOR_FEW if len(order) <= _FEW_VARIABLES else _CHECKS_FOR_MANY
-        ):
-            raise Unknown("the search for the smallest change is long")
-        if (smaller := others.check(~others.mask(changes))) is None:
-            return others.kept(order[~np.isin(order, changes)])
-        minimiser.changed = smaller
-        return None
-
     try:
-        smallest_set(known, missed if len(known) > 1 else lambda _: known)
+        smaller = _smaller(goal, checker, known, insist=insist)
     except Unknown:
         if insist:
             raise
         return Change(minimiser.changed, checker.evidence())
-    return Change(minimiser.changed, checker.evidence(), smallest=True)
+    return Change(minimiser.changed if smaller is None else smaller, checker.evidence(), smallest=True)
+
+
+def _smaller(goal: Probe, checker: Checker, known: IndexArray, *, insist: bool) -> Point | None:
+    """The smallest change, unless that is `known`: by counting where the checker can, or else by duality."""
+    with suppress(Unknown):
+        rows = (checker.changing_at_most(count, insist=insist) for count in range(1, len(known)))
+        return next((row for row in rows if row is not None), None)
+    order, whys = checker.order(), Minimiser(checker, goal.distribution.centre)
+    patience = np.inf if insist else _CHECKS_FOR_FEW if len(order) <= _FEW_VARIABLES else _CHECKS_FOR_MANY
+    found: Point | None = None
+
+    def missed(changes: IndexArray) -> IndexArray | None:
+        nonlocal found
+        if whys.checks > patience:
+            raise Unknown("the search for the smallest change is long")
+        found = whys.check(~whys.mask(changes))
+        return whys.kept(order[~np.isin(order, changes)]) if found is None else None
+
+    smallest_set(known, missed)
+    return found
 
 
 def _searched(goal: Probe, tester: Tester, rng: np.random.Generator) -> Point | None:

@@ -43,7 +43,7 @@ def certificate_for(
     path: str | os.PathLike[str],
     bits: int | None,
 ) -> Certificate:
-    """`probe` is for the outcome that the result claims. Without `bits`, wider words are tried until the claim holds."""
+    """`probe` is for the outcome that the result claims. Without `bits`, ever wider words are tried."""
     if not isinstance(result, Rule | Validation | Why):
         raise TypeError(f"a certificate is for a Rule, a Validation or a Why, not a {type(result).__name__}")
     if Path(path).suffix.lower() != ".cnf":

@@ -35,7 +35,8 @@ class Certificate:
     proof: Path
 
     def __str__(self) -> str:
-        return f"Proved for the encoding: {self.claim}\n  {self.encoding}\n  The certificate is {self.cnf} with {self.proof}."
+        files = f"The certificate is {self.cnf} with {self.proof}."
+        return "\n  ".join([f"Proved for the encoding: {self.claim}", self.encoding, files])
 
 
 def certify(

@@ -174,7 +174,7 @@ class Operators:
         return self._graph.maximum(x.at(np.moveaxis(gathered, -axes - 1, 0))), None
 
     def max_pool3d_with_indices(self, *arguments: Any, **options: Any) -> Any:
-        return self.max_pool2d_with_indices(*arguments, **(options | {"axes": 3}))
+        return self.max_pool2d_with_indices(*arguments, **dict[str, Any](options, axes=3))
 
     def native_batch_norm_legit_no_training(
         self, x: Symbols, weight: Any, bias: Any, mean: Any, variance: Any, _: float, eps: float

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from activexai.logic.formula import BoolArray
 from activexai.whitebox.networks.activations import ACTIVATIONS, Enclosure, Floats
 from activexai.whitebox.networks.graph import PRODUCT, Graph, Layer
 from activexai.whitebox.networks.inputs import Inputs
@@ -66,7 +67,7 @@ class Bounds:
                 self._enclosures.append(enclosure)
 
     def upper(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each row of weights on the atoms so far: an upper bound, its slopes on the inputs, and each atom's slack."""
+        """For each row of weights on the atoms: an upper bound, its input slopes, and each atom's slack."""
         weights, bound, slack = rows.T.copy(), np.zeros(len(rows)), np.zeros(rows.T.shape)
         done = list(zip(self._graph.layers, self._transposed, self._enclosures, self.ranges, strict=False))
         with np.errstate(all="ignore"):
@@ -100,6 +101,17 @@ class Bounds:
         with np.errstate(invalid="ignore"):
             middle, half = rows @ ((floor + ceiling) / 2), np.abs(rows) @ ((ceiling - floor) / 2)
         return np.fmax(-below, middle - half), np.fmin(above, middle + half)
+
+    def on_an_edge(self, atoms: Floats) -> BoolArray:
+        """For each column of atoms, whether rounding could tip one of its steps."""
+        near = np.zeros(atoms.shape[1], bool)
+        for layer, sizes in zip(self._graph.layers, self._sizes, strict=True):
+            if layer.kind == "step":
+                before = atoms[: layer.start]
+                near |= (
+                    np.abs(layer.weights @ before) < _NOISE * self._epsilon * (sizes @ np.abs(before))
+                ).any(axis=0)
+        return near
 
     def blame(self, slack: Floats) -> Floats:
         """Each input's share of the slack, by how much of each atom's reach is along it."""

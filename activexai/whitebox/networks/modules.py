@@ -28,20 +28,16 @@ def read_module(oracle: TorchModule, vocabulary: Vocabulary) -> Network:
     if len(scores.shape) != 2 or scores.shape[1] < 2:
         raise Unreadable(f"the module returns shape {scores.shape} for one input, not scores (1, k)")
 
-    def as_logits(values: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(values) if head == "_softmax" else values
-
     def own_scores(points: Point) -> Floats:
-        return as_logits(oracle(vocabulary.inputs(points)).cpu().double().numpy())
+        scores = oracle(vocabulary.inputs(points)).cpu().double().numpy()
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(scores) if head == "_softmax" else scores)
 
     labels = list(range(scores.shape[1]) if oracle.labels is None else oracle.labels)
     kinds = [weights.dtype for weights in oracle.module.parameters() if weights.is_floating_point()]
     epsilon = max(torch.finfo(kind).eps for kind in kinds or [torch.float32])
     sampled = isinstance(oracle, TorchVideo)
-    return checked_network(
-        graph, inputs, labels, own_scores, epsilon, sampled_preprocessing=sampled, as_logits=as_logits
-    )
+    return checked_network(graph, inputs, labels, own_scores, epsilon, sampled_preprocessing=sampled)
 
 
 def trace(

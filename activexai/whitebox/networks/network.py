@@ -32,8 +32,6 @@ class Network:
     exact: bool
     #: Whether its preprocessing was only checked on samples, rather than read.
     sampled_preprocessing: bool = False
-    #: From the model's scores to logits, where it ends in a softmax.
-    as_logits: Callable[[Floats], Floats] = np.asarray
 
     @property
     def used(self) -> BoolArray:
@@ -50,7 +48,8 @@ def checked_network(
     labels: list[Any],
     own_scores: Callable[[Point], Floats],
     epsilon: float,
-    **details: Any,
+    *,
+    sampled_preprocessing: bool = False,
 ) -> Network:
     """`own_scores` are the model's, as logits; a constant added to a whole row does not matter."""
     distribution = inputs.vocabulary.distribution
@@ -64,7 +63,13 @@ def checked_network(
         raise Unreadable("the network, as read, does not reproduce the model's own scores")
     exact = distribution.binary and not difference and _is_exact(graph)
     return Network(
-        graph, inputs, labels, epsilon, _SAFETY * (difference + 4 * epsilon * size), exact, **details
+        graph,
+        inputs,
+        labels,
+        epsilon,
+        _SAFETY * (difference + 4 * epsilon * size),
+        exact,
+        sampled_preprocessing,
     )
 
 

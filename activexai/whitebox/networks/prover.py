@@ -1,5 +1,7 @@
 """Branch and bound over a network's inputs."""
 
+import itertools
+import math
 from collections import Counter
 
 import numpy as np
@@ -17,9 +19,9 @@ from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.milp import TOLERANCE, best_lead
 from activexai.whitebox.networks.network import FRESH_INPUTS, Network
 
-# One pass of bounds costs about as much as this many calls of the model.
-_CALLS_PER_BOUND = 128
-_MAX_LISTED_BITS = 16
+# One pass of bounds costs about as much as computing the scores of this many points.
+_POINTS_PER_BOUND = 32
+_MAX_LISTED_BITS, _MAX_COMBINATIONS, _LARGEST_BATCH = 16, 10_000, 256
 # Boxes looked at in one search. With white_box=True, only a search that might never end is limited.
 _BOXES_OF_BITS, _BOXES_OF_NUMBERS, _BOXES_BEFORE_MILP = 400, 2_000, 4
 _BOXES_TO_WIDEN = 50
@@ -68,13 +70,22 @@ class NetworkProver(BoxProver):
         scope = f"{proof.scope}, given that the preprocessing treats the tiles independently"
         return Evidence("proved", scope, 0.0, agreement=1 + FRESH_INPUTS)
 
+    def changing_at_most(self, count: int, *, insist: bool) -> Point | None:
+        order = self.order()
+        if not self._distribution.binary or math.comb(len(order), count) > _MAX_COMBINATIONS:
+            return super().changing_at_most(count, insist=insist)
+        changes = itertools.combinations(order[::-1].tolist(), count)
+        row = self._first_of(np.array(list(map(self._distribution.flipped, changes))), False)
+        self._unconfirmed += [] if row is None else [(row, False)]
+        return row
+
     def _stops(self, variable: int, upwards: bool) -> Floats:
         stops = np.linspace(self._whole.low[variable], self._whole.high[variable], _STOPS + 1)
         kind = self._vocabulary.kind(variable)
         return np.unique((stops if kind.kind == "f" else stops.round()).astype(kind)).astype(float)
 
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
-        pending, looked_at, doubt = [(box, goals)], 0, None
+        pending, looked_at, doubt = [(box, goals)] if goals else [], 0, None
         numbers = not self._distribution.binary
         limit = (
             _BOXES_TO_WIDEN
@@ -113,12 +124,12 @@ class NetworkProver(BoxProver):
         low, high = self._inputs.limits(box)
         free = np.unique(self._inputs.variable[low < high])
         if not len(free) or (self._distribution.binary and self._listing_is_cheaper(len(free))):
-            return self._listed(box, free, goals, outcome)
+            point = self._inputs.best_point(box, np.zeros(len(low)))
+            found = self._first_of(every_setting(point, free) if len(free) else point[None], outcome)
+            return [] if found is None else found
         self._tried[len(free)] += 1
         self._bounds.propagate(low, high)
-        bounds, slopes, slack = self._bounds.upper(
-            np.vstack([self._leads(goal) for goal in goals] or [self._leads([])])
-        )
+        bounds, slopes, slack = self._bounds.upper(np.vstack([self._leads(goal) for goal in goals]))
         ends = np.cumsum([len(goal) for goal in goals])
         weakest = [
             end - len(goal) + int(bounds[end - len(goal) : end].argmin())
@@ -143,38 +154,39 @@ class NetworkProver(BoxProver):
         return [(part, [goal for *_, goal in alive]) for part in self._halves(box, variable, point)]
 
     def _listing_is_cheaper(self, bits: int) -> bool:
-        """Whether calling the model on every setting beats bounds, going by how often those have helped."""
+        """Whether trying every setting beats bounds, going by how often those have helped."""
         helps = (
             (self._settled[bits] + 1) / (self._tried[bits] + 1)
             if self._tried[bits] < 6 or self._settled[bits]
             else 0
         )
-        return bits <= _MAX_LISTED_BITS and (2**bits * helps < _CALLS_PER_BOUND / 4)
+        return bits <= _MAX_LISTED_BITS and 2**bits * helps < _POINTS_PER_BOUND
 
-    def _listed(
-        self, box: Box, free: IndexArray, goals: list[Duels], outcome: bool
-    ) -> Point | list[tuple[Box, list[Duels]]]:
-        """Ask the model itself about every point of the box."""
-        point = self._inputs.best_point(box, np.zeros(len(self._inputs.variable)))
-        rows, close, done = every_setting(point, free) if len(free) else point[None], False, 0
-        while done < len(rows) and goals:
-            batch = rows[done : (done := 4 * done + 64)]
-            answers = self._probe.caller.ask(batch)
-            if self._probe.caller.oracle.batch_dependent:
-                scores = self._network.as_logits(np.array([answer.scores for answer in answers]))
-            else:
-                scores = self._network.graph.scores(self._inputs.atoms(batch))
+    def _first_of(self, points: Point, outcome: bool) -> Point | None:
+        """The first of the points that clearly has the outcome."""
+        network, close, done = self._network, False, 0
+        while done < len(points):
+            self._probe.budget.check_time()
+            batch = points[done : (done := done + min(done + 32, _LARGEST_BATCH))]
+            atoms = network.graph.atoms(self._inputs.atoms(batch))
+            scores = self._outputs @ atoms
             ahead, behind = (
-                scores[:, side].max(axis=1, initial=-np.inf) for side in (self._accepted, ~self._accepted)
+                scores[side].max(axis=0, initial=-np.inf) for side in (self._accepted, ~self._accepted)
             )
-            clear = (np.abs(ahead - behind) > self._network.rounding) | self._network.exact
-            reached = np.array([self._probe.accepts(answer) == outcome for answer in answers]) & clear
-            if reached.any():
-                return batch[reached.argmax()].copy()
+            clear = (np.abs(ahead - behind) > network.rounding) | network.exact
+            reached = self._accepted[scores.argmax(axis=0)] == outcome
+            for place in np.flatnonzero(clear & self._bounds.on_an_edge(atoms)):
+                winner = int(scores[:, place].argmax())
+                rivals = np.flatnonzero(self._accepted != self._accepted[winner])
+                clear[place] = self._steady(
+                    atoms[1 : 1 + network.graph.inputs, place], self._outputs[winner] - self._outputs[rivals]
+                )
+            if (reached & clear).any():
+                return batch[(reached & clear).argmax()].copy()
             close |= not clear.all()
         if close:
             raise Unknown(WITHIN_ROUNDING)
-        return []
+        return None
 
     def _climbed(self, box: Box, point: Point, goal: Duels, climbs: int) -> Point | None:
         """The point, or a corner reached by following the gradient from it, if that clearly reaches the goal."""
@@ -196,7 +208,7 @@ class NetworkProver(BoxProver):
         if self._network.exact or all(layer.kind != "step" for layer in self._network.graph.layers):
             return True
         self._bounds.propagate(atoms, atoms)
-        return bool(self._bounds.upper(-leads)[0].max() < -self._network.rounding)
+        return bool(self._bounds.upper(-leads)[0].max(initial=-np.inf) < -self._network.rounding)
 
     def _halves(self, box: Box, variable: int, favoured: Point) -> list[Box]:
         """The box in two parts; the one with the favoured point comes last, to be searched first."""

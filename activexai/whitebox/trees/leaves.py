@@ -51,6 +51,31 @@ class Leaves:
     def reachable(self, inside: BoolArray) -> IndexArray:
         return np.flatnonzero(self.live_groups(inside)[self.groups].all(axis=1))
 
+    def counting(self, home: IndexArray) -> "Leaves":
+        """With a stump for each variable, which scores 1 in an extra, last column when it leaves its home cell."""
+        cells, count = self.cells, len(home)
+        at_home = np.isin(np.arange(len(cells.low)), home)
+        variables = np.arange(count).repeat(2)
+        entries = [np.arange(len(at_home))[cells.of(variable)] for variable in variables.tolist()]
+        groups, scores = (
+            np.zeros((2 * count, self.groups.shape[1]), np.intp),
+            np.zeros((2 * count, len(self.base) + 1)),
+        )
+        groups[:, 0], scores[1::2, -1] = len(self.group_variable) + np.arange(2 * count), 1
+        return replace(
+            self,
+            tree=np.r_[self.tree, self.tree[-1] + 1 + variables],
+            scores=np.vstack([np.c_[self.scores, np.zeros(len(self.scores))], scores]),
+            groups=np.vstack([self.groups, groups]),
+            group_variable=np.r_[self.group_variable, variables],
+            masks=np.concatenate(
+                [self.masks, *(at_home[entry] ^ bool(away % 2) for away, entry in enumerate(entries))]
+            ),
+            mask_starts=np.r_[self.mask_starts, self.mask_starts[-1] + np.cumsum(list(map(len, entries)))],
+            mask_cells=np.concatenate([self.mask_cells, *entries]),
+            exact=np.r_[self.exact, np.ones(2 * count, bool)],
+        )
+
     def sums(self, cells: IndexArray) -> Floats:
         """The class scores for one cell of each variable."""
         inside = np.zeros(len(self.cells.low), bool)

@@ -17,8 +17,9 @@ from activexai.whitebox.trees.readers import Floats
 if TYPE_CHECKING:
     from activexai.whitebox.trees._bounds import Problem
 
-# How many boxes one search may look at: without white_box=True, and to widen an interval by one step.
-_BOXES, _BOXES_TO_WIDEN = 20_000, 50
+# How many boxes one search may look at: without white_box=True; to widen an interval by one step; and to
+# count changes, unless the user insists.
+_BOXES, _BOXES_TO_WIDEN, _BOXES_TO_COUNT = 20_000, 50, 100
 
 
 class TreeProver(BoxProver):
@@ -44,11 +45,31 @@ class TreeProver(BoxProver):
         ends = (self._cells.high if upwards else self._cells.low)[self._cells.of(variable)]
         return ends[ends != MISSING]
 
+    def changing_at_most(self, count: int, *, insist: bool) -> Point | None:
+        patience = np.inf if insist else _BOXES_TO_COUNT
+        row = self._hunt(
+            self._leaves.counting(self._home), self._whole, self._goals(False), False, patience, count
+        )
+        self._unconfirmed += [] if row is None else [(row, False)]
+        return row
+
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
-        leaves, inside = self._leaves, self._cells.inside(box)
+        patience = _BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES
+        return self._hunt(self._leaves, box, goals, outcome, patience)
+
+    def _hunt(
+        self,
+        leaves: Leaves,
+        box: Box,
+        goals: list[Duels],
+        outcome: bool,
+        patience: float,
+        changes: int | None = None,
+    ) -> Point | None:
+        inside = self._cells.inside(box)
         reachable = leaves.reachable(inside)
         starts = np.flatnonzero(np.diff(leaves.tree[reachable], prepend=-1))
-        scores, hopeful = leaves.scores[reachable], []
+        scores, hopeful = leaves.scores[reachable], list[tuple[float, int, Floats, Floats]]()
         for duels in goals:
             if not duels:  # every label has the outcome
                 return self._cells.point(self._start(inside) + self._cells.starts[:-1], box)
@@ -57,9 +78,11 @@ class TreeProver(BoxProver):
             handicap = 2 * leaves.rounding * (winners > losers)
             leads = scores[:, winners] - scores[:, losers] + np.outer(~leaves.exact[reachable], handicap)
             leads, base = np.ascontiguousarray(leads.T), leaves.base[winners] - leaves.base[losers] - handicap
-            if (
-                bound := (base + np.maximum.reduceat(leads, starts, axis=1).sum(axis=1)).min()
-            ) >= -leaves.rounding:
+            if changes is not None:
+                at_home = self._leaves.sums(self._home)
+                leads, base = _within(leads, base, at_home[winners] - at_home[losers], scores[:, -1], changes)
+            bound = (base + np.maximum.reduceat(leads, starts, axis=1).sum(axis=1)).min()
+            if bound >= -leaves.rounding:
                 hopeful.append((-bound, len(hopeful), leads, base))
         if not hopeful:
             return None
@@ -73,14 +96,14 @@ class TreeProver(BoxProver):
             tree_leaves, groups, leaves.group_variable, leaves.mask_starts, leaves.masks, self._cells.starts
         )
         for _, _, leads, base in sorted(hopeful):
-            for chosen, clear in self._candidates(problem, leads, base, inside):
+            for chosen, clear in self._candidates(problem, leads, base, inside, patience):
                 point = self._cells.point(chosen + self._cells.starts[:-1], box)
                 if clear or self._probe.holds(point) == outcome:
                     return point
         return None
 
     def _candidates(
-        self, problem: "Problem", leads: Floats, base: Floats, inside: BoolArray
+        self, problem: "Problem", leads: Floats, base: Floats, inside: BoolArray, patience: float
     ) -> Iterator[tuple[IndexArray, bool]]:
         """Points that clearly win every duel, or that come within rounding, which only the model can judge."""
         from activexai.whitebox.trees._bounds import branch, climb, tighten
@@ -89,7 +112,6 @@ class TreeProver(BoxProver):
         tolls, nets = np.zeros((len(base), problem.pair_tolls[-1])), np.empty_like(leads)
         clear = rounding * (1 + 2 * (len(problem.tree_leaves) - 1))
         misses, pending, work = np.empty(count, np.intp), [inside.copy()], 0
-        patience = _BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES
         # Climbing from the instance first gives counterexamples that stay close to it.
         if climb(problem, leads, base, inside, chosen := self._start(inside), misses) > clear:
             yield chosen, True
@@ -126,3 +148,16 @@ class TreeProver(BoxProver):
         starts = self._cells.starts[:-1]
         allowed = np.flatnonzero(inside)
         return np.where(inside[self._home], self._home, allowed[np.searchsorted(allowed, starts)]) - starts
+
+
+def _within(
+    leads: Floats, base: Floats, at_home: Floats, changed: Floats, most: int
+) -> tuple[Floats, Floats]:
+    """Add a duel that limits the changes, and one that charges the weakest lead a price for each.
+
+    The second follows from the others, but it is the one whose bound sees how they pull against each other.
+    """
+    weakest = int(at_home.argmin())
+    price = 0.7 * max(-at_home[weakest], 1e-2) / most
+    rows = [leads[weakest] - price * changed, -100 * price * changed]
+    return np.vstack([rows, leads]), np.r_[base[weakest] + price * most, 100 * price * (most + 0.5), base]
