@@ -30,7 +30,7 @@ from activexai.reasons.sampling import Sampling
 from activexai.reasons.why import Reason, find_why
 from activexai.reasons.why_not import Change, find_why_not
 from activexai.results import Relevant, Rule, Validation, Why, WhyNot
-from activexai.vocab import Vocabulary
+from activexai.vocab import Table, Vocabulary
 from activexai.whitebox.cnf.certificate import Certificate
 from activexai.whitebox.cnf.model import ModelCNF
 from activexai.whitebox.exact import Exact, SetAside
@@ -162,11 +162,11 @@ class Explainer:
     def why(self, *, smallest: bool = False, widen: bool = True, layer: str | None = None) -> Why:
         """Variables that, kept as in the instance, keep its answer.
 
-        With a proof, `smallest` asks for the fewest, and `widen` for intervals in place of a row's own
+        With a proof, `smallest` asks for the fewest, and `widen` for intervals in place of a table row's own
         numbers. `layer` names a submodule of a torch network, whose units are then the variables.
         """
         if layer is not None:
-            return self._at_layer(layer).why(smallest=smallest, widen=widen)
+            return self._at_layer(layer).why(smallest=smallest)
         with self._budget.question("why"):
             probe, notes = self._aim.as_on_instance(), list[str]()
             with suppress(*STOPS):
@@ -174,7 +174,13 @@ class Explainer:
 
             def search(exact: Exact | None) -> Reason:
                 checker = self._checker(probe, exact, smallest)
-                return find_why(probe, checker, self._rng, smallest=smallest, widen=widen)
+                return find_why(
+                    probe,
+                    checker,
+                    self._rng,
+                    smallest=smallest,
+                    widen=widen and isinstance(self.vocabulary, Table),
+                )
 
             reason, survives = self._exactly_if_possible(probe, notes, search), None
             if probe.distribution.spread and reason.kept.any() and reason.evidence.kind != "partial":

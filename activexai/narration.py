@@ -25,7 +25,7 @@ from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Point
 from activexai.whitebox.planner import Reach
 
-_TURNS_LISTED, _LABELS_LISTED = 16, 12
+_TURNS_LISTED, _LABELS_LISTED, _CONDITIONS_LISTED = 16, 12, 32
 
 
 class Narrator:
@@ -99,7 +99,7 @@ class Narrator:
         if self._probe.target.label(answer) not in (True, False) and not self._probe.target.labelled:
             self._notes.append(f"{_capital(self._probe.target.report(answer))}.")
         if variables:
-            sentence = f"{outcome} because {listing(list(map(str, conditions))) or formula}"
+            sentence = f"{outcome} because {_listed(conditions) or formula}"
         else:
             sentence = f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"
         notes = []
@@ -117,6 +117,7 @@ class Narrator:
             witnesses=self._vocabulary.inputs(witnesses) if proved else None,
             survives_hiding=survives_hiding,
             conditions=conditions,
+            within=() if self._binary else self._vocabulary.limits(),
             **self._common(sentence, variables, reason.evidence, notes),
         )
 
@@ -139,9 +140,7 @@ class Narrator:
             np.flatnonzero(changed).tolist(),
             np.flatnonzero(~changed & self._probe.distribution.free).tolist(),
         )
-        condition = listing(list(map(str, self._conditions(row, variables)))) or str(
-            self._as_in(row, variables)
-        )
+        condition = _listed(self._conditions(row, variables)) or str(self._as_in(row, variables))
         if self._probe.distribution.spread and len(rest) < len(variables):
             count = counted(len(variables), self._vocabulary.noun)
             condition = (
@@ -289,6 +288,11 @@ class Narrator:
             Literal(variable, bool(row[variable]), self._vocabulary.wording(variable))
             for variable in variables
         )
+
+
+def _listed(conditions: tuple[Condition, ...]) -> str:
+    shown = conditions if len(conditions) <= _CONDITIONS_LISTED else conditions[: _CONDITIONS_LISTED // 2]
+    return listing([*map(str, shown), *[f"{len(conditions) - len(shown):,} more"] * (shown != conditions)])
 
 
 def _capital(text: str) -> str:

@@ -83,12 +83,14 @@ class Why(Result):
     survives_hiding: bool | None
     #: For tables and ranges: what it says of each feature, widened as far as a proof holds.
     conditions: tuple[Condition, ...] = ()
+    #: The scope: every column's range, categories and whether it may be missing.
+    within: tuple[Condition, ...] = ()
 
     def applies(self, rows: Any) -> NDArray[np.bool_]:
-        """Which of these rows (or, for bits, tiles and maps, which of these bits) meet this why."""
-        if not self.conditions:
-            return self.formula(rows) if self.variables else np.ones(len(rows), bool)
-        return np.logical_and.reduce([condition(rows) for condition in self.conditions])
+        """Which rows meet this why and lie in its scope. For tiles and maps, the rows are bits."""
+        if not self.within:
+            return self.formula(rows)
+        return np.logical_and.reduce([condition(rows) for condition in (*self.conditions, *self.within)])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

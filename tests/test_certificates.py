@@ -3,13 +3,14 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 from activexai import Explainer, Formula
 from activexai.cli import main
 from activexai.logic.circuit import TRUE, Circuit, signed
 from activexai.logic.sat import Solver
 from activexai.oracles import AStar, costs_at_most
-from activexai.vocab import Grid, Table
+from activexai.vocab import Bits, Grid, Table
 from activexai.whitebox import Encoding
 from activexai.whitebox.cnf.certificate import check
 from tests.helpers import all_rows
@@ -91,7 +92,12 @@ def test_a_rule_about_routes(tmp_path):
     explainer = Explainer(
         AStar(*ends, moves=4), Grid(np.zeros((2, 3)), fixed=ends, flip=0.5), target=costs_at_most(3)
     )
-    assert check(explainer.certify(explainer.rule(), tmp_path / "route.cnf").cnf)[1] is None
+    assert (
+        check(explainer.certify(explainer.validate(explainer.rule(), radius=4), tmp_path / "route.cnf").cnf)[
+            1
+        ]
+        is None
+    )
 
 
 def test_an_exported_cnf_can_be_used_from_its_comments(video, tmp_path):
@@ -113,3 +119,11 @@ def test_an_exported_cnf_can_be_used_from_its_comments(video, tmp_path):
     assert encoding(all_rows(8)) == list(cnf.labels(all_rows(8)))
     assert cnf.agreement[0] >= 120
     assert cnf.agreement[1] == 128
+
+
+def test_a_claim_that_only_rounding_makes_true_gets_no_certificate(tmp_path):
+    linear = torch.nn.Linear(3, 2, bias=False)
+    linear.weight.data = torch.tensor([[0, 0, 0], [10, -9.99, 0]])
+    explainer = Explainer(linear, Bits(3), target=1)
+    with pytest.raises(ValueError, match="counterexample"):
+        explainer.certify(explainer.validate(Formula.variable(0) & ~Formula.variable(1)), tmp_path / "a.cnf")

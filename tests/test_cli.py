@@ -35,6 +35,18 @@ def factory():
 def slow():
     return lambda clips: time.sleep(0.1 * len(clips)) or factory()(clips)
 
+def binarised():
+    import torch
+    from activexai.oracles import TorchVideo
+
+    class Sign(torch.nn.Module):
+        def forward(self, x):
+            return x.sign()
+
+    torch.manual_seed(3)
+    layers = torch.nn.Conv3d(3, 2, (2, 4, 4), (2, 4, 4)), Sign(), torch.nn.Flatten(), torch.nn.Linear(24, 2)
+    return TorchVideo(torch.nn.Sequential(*layers), preprocess=lambda c: c.transpose(3, 0, 1, 2) / 64 - 2, frames=4)
+
 def broken():
     return lambda clips: np.full((len(clips), 2), np.nan)
 """
@@ -144,3 +156,15 @@ def test_a_terminal_shows_progress_and_ctrl_c_gives_the_best_so_far():
     os.close(screen)
     assert (why["evidence"]["kind"], why["evidence"]["reason"]) == ("partial", "interrupted")
     assert 16 in why["variables"]
+
+
+def test_from_a_video_network_to_a_checked_certificate(run):
+    write_video("noise.mkv", list(np.random.default_rng(0).integers(0, 256, (4, 8, 12, 3), np.uint8)))
+    status, out, _ = run(
+        "video noise.mkv --model mine:binarised --tiles 2,2,3 --rule --prove --cnf net.cnf --certificate rule.cnf"
+    )
+    assert status == 0
+    assert "shown" in out.partition("⇒")[0]
+    assert "net.cnf has" in out
+    assert run("check rule.cnf")[1].startswith("Valid.")
+    assert "not a certificate" in run("check net.cnf")[2]

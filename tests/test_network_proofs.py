@@ -9,7 +9,7 @@ from activexai import Explainer
 from activexai.logic.circuit import Circuit
 from activexai.logic.sat import Solver
 from activexai.oracles import TorchVideo
-from activexai.vocab import Bits, Frames, Pixels, VideoTiles
+from activexai.vocab import Bits, Frames, Pixels, Table, VideoTiles
 from activexai.whitebox.cnf.fixed_point import quantise
 from activexai.whitebox.cnf.networks import wire
 from activexai.whitebox.networks import prover
@@ -87,6 +87,14 @@ LAYERS = {
         nn.Linear(9, 7),
         Do(lambda x: torch.where(x >= 0, 1.0, -1.0)),
     ],
+    "causal attention": lambda: [
+        nn.Flatten(2),
+        nn.Linear(16, 4),
+        Do(
+            lambda x, net: net(x, nn.Transformer.generate_square_subsequent_mask(2), is_causal=True),
+            nn.TransformerEncoderLayer(4, 1, 4, batch_first=True),
+        ),
+    ],
     "rnn": lambda: recurrent(nn.RNN, bidirectional=True),
     "lstm": lambda: recurrent(nn.LSTM),
     "gru": lambda: recurrent(nn.GRU, num_layers=2),
@@ -125,7 +133,7 @@ def read(request):
 
 
 def test_against_every_input(read, monkeypatch):
-    monkeypatch.setattr(prover, "_MAX_LISTED_BITS", 0)  # so that bounds, not listing, do the work
+    monkeypatch.setattr(prover, "_MAX_LISTED", 1)  # so that bounds, not listing, do the work
     explainer, _, predict = read
     labels, rng = predict(explainer.vocabulary.inputs(ROWS)), np.random.default_rng(0)
     why = check_proofs(explainer, ROWS, labels, np.ones(8, bool), predict)
@@ -199,7 +207,7 @@ def test_pixels_within_epsilon(activation):
     image = torch.rand(3, 3)
     corners = (image + 0.2 * torch.tensor(2 * all_rows(9) - 1.0).reshape(-1, 3, 3).float()).clamp(0, 1)
     module = centred([nn.Flatten(), nn.Linear(9, 12), activation(), nn.Linear(12, 8), activation()], corners)
-    why = Explainer(module, Pixels(image.numpy(), epsilon=0.2), white_box=True).why(widen=False)
+    why = Explainer(module, Pixels(image.numpy(), epsilon=0.2), white_box=True).why()
     assert why.evidence.kind == "proved"
     inputs = torch.cat([corners, (image + 0.4 * torch.rand(20_000, 3, 3) - 0.2).clamp(0, 1)]).flatten(1)
     inputs[:, why.variables] = image.flatten()[list(why.variables)]
@@ -276,3 +284,15 @@ def test_preprocessing_is_checked_but_not_read():
             tiles,
             white_box=True,
         )
+
+
+def test_arithmetic_that_wraps_round_is_not_read():
+    module = Do(lambda x: torch.stack([x[:, 0] * 0.0 + 100.5, (x[:, 0] - x[:, 1]).float()], 1))
+    with pytest.raises(ValueError, match="uint8"):
+        Explainer(module, Table(np.array([[50, 45], [45, 10], [90, 46]], np.uint8), 0), white_box=True)
+
+
+def test_a_layer_that_a_skip_connection_goes_round_is_refused():
+    module, tiles, _ = network("residual")
+    with pytest.raises(ValueError, match="skip connection"):
+        Explainer(module, tiles).why(layer="0.0.parts.0")

@@ -84,3 +84,14 @@ def test_questions_that_make_no_sense():
         explainer.why(smallest=True)
     with pytest.raises(ValueError, match="instance"):
         Explainer(lambda batch: batch[:, 0], Bits(40)).why()
+
+
+def test_labels_known_only_from_answers():
+    def model(batch):
+        return np.where(batch[:, 0], "cat", "dog")
+
+    with pytest.raises(ValueError, match='spells it "dog"'):
+        Explainer(model, Bits(6, at=np.ones(6))).why_not("Dog")
+    assert '"cat" and "dog"' in str(Explainer(model, Bits(6, at=np.ones(6))).why_not("owl"))
+    with pytest.raises(ValueError, match="give one as the target"):
+        Explainer(model, Bits(30)).rule()

@@ -204,3 +204,18 @@ def test_broken_maps(text, message, tmp_path):
     (tmp_path / "a.map").write_text(text)
     with pytest.raises(ValueError, match=message):
         Grid.read(tmp_path / "a.map")
+
+
+def test_a_cause_that_groups_nearly_always_hide(data):
+    ends = [(25, 20), (9, 4)]
+    grid = Grid.read(data / "maps/maze-32-32-2.map", fixed=ends)
+    assert "(4, 15)" in Explainer(AStar(*ends, moves=4), grid, target=passes_through((4, 14))).rule().features
+
+
+def test_endless_causes_of_several_cells_end_in_a_partial_rule(data):
+    ends = [(26, 22), (23, 29)]
+    grid = Grid.read(data / "maps/maze-32-32-2.map", fixed=ends)
+    rule = Explainer(AStar(*ends), grid, target=passes_through((31, 27))).rule()
+    assert rule.evidence.kind == "partial"
+    assert rule.evidence.error < 0.25
+    assert rule.calls < 6000

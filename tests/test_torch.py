@@ -105,3 +105,18 @@ def test_the_real_model_on_a_small_budget(data):
         logits = transformers.AutoModel.from_pretrained(name)(**inputs).logits_per_video
     assert labels[logits.argmax()] == why_not.label != why.label
     assert torch.allclose(model(why_not.input[None]), logits, atol=1e-3)
+
+
+def test_no_answer_relies_on_a_tile_being_unseen():
+    """Frame differences make a still region look unused, until part of its time is hidden."""
+
+    class Motion(torch.nn.Module):
+        def forward(self, moves):
+            return torch.stack([half.abs().mean(dim=(1, 2, 3)) for half in moves.chunk(2, dim=2)], dim=1)
+
+    clip = np.zeros((8, 16, 16), np.uint8)
+    clip[::2, :2, :2] = 60
+    model = TorchVideo(Motion(), preprocess=lambda c: np.diff(c.astype("float32"), axis=0), frames=8)
+    explainer = Explainer(model, VideoTiles(clip, tiles=(2, 2, 2)))
+    assert explainer.why_not(1).label == model(explainer.why_not(1).input[None]).argmax()
+    assert explainer.vocabulary.never_seen == ()

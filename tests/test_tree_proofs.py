@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -237,3 +238,46 @@ def test_table_results_save_and_load(tmp_path):
 def test_bad_rows(row, message):
     with pytest.raises(ValueError, match=message):
         Table(EVERY, row)
+
+
+def test_a_why_does_not_apply_outside_its_scope():
+    data = np.random.default_rng(0).random((200, 3))
+    model = LogisticRegression().fit(data, data[:, 0] + 0.1 * data[:, 1] > 0.5)
+    why = Explainer(model, Table(data, [0.9, 0.5, 0.5])).why()
+    assert why.applies(
+        np.array([[0.9, 0.1, 0.5], [0.9, -99, 0.5], [0.9, np.nan, 0.5], [7, 0.5, 0.5]])
+    ).tolist() == [True, False, False, False]
+
+
+def test_xgboost_on_a_frame_that_lacks_a_trained_category():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"n": rng.integers(4, size=300), "g": pd.Categorical(rng.choice(list("xyz"), 300))})
+    model = XGBClassifier(n_estimators=5, enable_categorical=True).fit(data, (data.g == "z") & (data.n > 1))
+    part = data[data.g != "y"].astype({"g": str}).astype({"g": "category"})
+    why_not = Explainer(model, Table(part, {"n": 3, "g": "x"}), white_box=True).why_not()
+    assert why_not.sentence == "The label is 1 if g is z."
+
+
+@pytest.mark.parametrize("scale", [1e11, 1e-9])
+def test_an_mlp_with_a_huge_or_tiny_column(scale, monkeypatch):
+    monkeypatch.setattr(
+        "activexai.whitebox.networks.prover._BOXES_OF_FEW", 0
+    )  # straight to the integer program
+    rng = np.random.default_rng(0)
+    unit, scales = rng.random((300, 4)), np.array([scale, 1, 1, 1])
+    model = make_pipeline(StandardScaler(), MLPClassifier((12,), solver="lbfgs", random_state=0))
+    model.fit(unit * scales, np.sin(5 * unit[:, 0]) + unit[:, 1] - unit[:, 2] > 0.3)
+    for row in range(12):
+        why = Explainer(model, Table(unit * scales, row), white_box=True).why(widen=False)
+        others = unit[rng.integers(300, size=(5000, 4)), range(4)]
+        others[:, why.variables] = unit[row, list(why.variables)]
+        assert why.evidence.kind == "proved"
+        assert (model.predict(others * scales) == why.label).all()
+
+
+def test_a_proof_out_of_reach_gives_way_to_a_test():
+    data, labels = load_breast_cancer(return_X_y=True)
+    model = make_pipeline(StandardScaler(), MLPClassifier(random_state=0)).fit(data, labels)
+    why = Explainer(model, Table(data, 0)).why()
+    assert why.evidence.kind == "tested"
+    assert "too long" in str(why)

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from activexai.vocab import Bits, Grid, VideoTiles
+from activexai.vocab import Bits, Frames, Grid, Pixels, Table, VideoTiles
 from tests.helpers import write_video
 
 RNG = np.random.default_rng(0)
@@ -11,6 +11,9 @@ CLIP = RNG.integers(0, 100, (5, 9, 10, 3), dtype=np.uint8)
 VOCABULARIES = {
     "bits": Bits(12, at=np.arange(12) % 2),
     "grid": Grid(RNG.random((4, 5)) < 0.3, fixed=[(1, 2)]),
+    "frames": Frames(RNG.random((6, 3))),
+    "pixels": Pixels(RNG.random((3, 3)), epsilon=0.1),
+    "table": Table(RNG.random((30, 4)), 2),
     "colour": VideoTiles(CLIP),
     "grey": VideoTiles(CLIP[..., 0], fill="blur"),
     "alpha": VideoTiles(np.concatenate([CLIP, CLIP[..., :1]], axis=3), tiles=(1, 3, 2)),
@@ -25,7 +28,8 @@ def test_conformance(name):
     rows = distribution.draw(np.random.default_rng(0), 50)
     assert (rows == distribution.centre)[:, ~distribution.free].all()
     assert len({vocabulary.wording(i).name for i in range(n)}) == n
-    inputs = vocabulary.inputs(distribution.centre ^ np.eye(n + 1, n, dtype=bool))
+    other = ~distribution.centre if distribution.binary else distribution.draw(np.random.default_rng(1), 1)
+    inputs = vocabulary.inputs(np.where(np.eye(n + 1, n, dtype=bool), other, distribution.centre))
     changed = (inputs[:n] != inputs[n]).reshape(n, -1)
     assert changed.any(axis=1).all()
     assert changed.sum(axis=0).max() == 1

@@ -157,3 +157,15 @@ def test_bad_dimacs(text, message, tmp_path):
     (tmp_path / "bad.cnf").write_text(text)
     with pytest.raises(ValueError, match=message):
         Encoding(tmp_path / "bad.cnf", inputs=[1, 2], output=4)
+
+
+@pytest.mark.parametrize("seed", [5, 7, 12])
+def test_a_tree_too_tangled_for_a_rule_still_gets_a_proved_implication(seed):
+    rng = np.random.default_rng(seed)
+    tree = DecisionTreeClassifier(max_depth=6, random_state=0).fit(
+        rng.random((300, 20)) < 0.5, rng.random(300) < 0.5
+    )
+    rule, rows = Explainer(tree, Bits(20)).rule(implies=True), rng.random((5000, 20)) < 0.5
+    assert rule.evidence.kind == "proved"
+    assert rule.formula(rows).any()
+    assert tree.predict(rows[rule.formula(rows)]).all()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -79,6 +80,15 @@ class Vocabulary(ABC):
             return Condition(index, name, low, high, missing, dtype=self.kind(index).name)
         ends = (None if low <= whole.low[index] else low, None if high >= whole.high[index] else high)
         return Condition(index, name, *ends, missing, dtype=self.kind(index).name)
+
+    def limits(self) -> tuple[Condition, ...]:
+        """Every variable's whole range, with both ends stated."""
+        whole = self._whole
+        conditions = (self.condition(index, whole) for index in range(len(self)))
+        return tuple(
+            condition if condition.categories is not None else replace(condition, low=low, high=high)
+            for condition, low, high in zip(conditions, whole.low.tolist(), whole.high.tolist(), strict=True)
+        )
 
     def scene(self, changed: Point | None) -> Scene:
         """What a picture needs to show the instance, and the input `changed`."""

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from activexai.logic.formula import BoolArray
-from activexai.logic.words import listing
 
 
 @dataclass(frozen=True)
@@ -25,20 +24,38 @@ class Condition:
     #: Empty where the value must be missing.
     categories: tuple[Any, ...] | None = None
     dtype: str = "float64"
+    #: The other categories seen, as text, which can be the shorter way to say it.
+    excluded: tuple[str, ...] = ()
 
     def __call__(self, rows: Any) -> BoolArray:
         """Which rows of a DataFrame or an array meet it."""
         column = (
             rows[self.column] if hasattr(rows, "iloc") else np.reshape(rows, (len(rows), -1))[:, self.column]
         )
-        return np.array(
-            [self.missing if is_missing(value) else self._allows(value) for value in column], bool
+        values = np.asarray(column.astype(object) if self.categories is not None else column)
+        absent = (
+            np.isnan(values) if values.dtype.kind == "f" else np.array(list(map(is_missing, values)), bool)
         )
+        met = np.full(len(values), self.missing)
+        if self.categories is not None:
+            met[~absent] = list(map(set(self.categories).__contains__, values[~absent]))
+        else:
+            numbers = values[~absent].astype(float)
+            met[~absent] = (numbers >= (-np.inf if self.low is None else self.low)) & (
+                numbers <= (np.inf if self.high is None else self.high)
+            )
+        return met
 
     def __str__(self) -> str:
         if self.categories is not None:
-            options = [*map(value_text, self.categories), *["missing"] * self.missing]
-            return f"{self.name} is {listing(options, 'or')}"
+            options, verb = [*map(value_text, self.categories), *["missing"] * self.missing], "is"
+            if 0 < len(self.excluded) < len(options):
+                options, verb = list(self.excluded), "is not"
+            return (
+                f"{self.name} {verb} {options[0]}"
+                if len(options) == 1
+                else f"{self.name} {verb} in {{{', '.join(options)}}}"
+            )
         low, high = (
             None if end is None else value_text(np.dtype(self.dtype).type(end))
             for end in (self.low, self.high)
@@ -50,13 +67,6 @@ class Condition:
         else:
             text = f"{self.name} is {low}" if low == high else f"{low} ≤ {self.name} ≤ {high}"
         return f"{text} or missing" if self.missing else text
-
-    def _allows(self, value: Any) -> bool:
-        if self.categories is not None:
-            return value in self.categories
-        return (self.low is None or float(value) >= self.low) and (
-            self.high is None or float(value) <= self.high
-        )
 
 
 def is_missing(value: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -96,11 +97,13 @@ class Table(Vocabulary):
         whole = replace(super().condition(index, box), column=self.columns[index])
         if index not in self._categories:
             return whole
-        values = [
-            value for value, kept in zip(self._categories[index], box.categories[index], strict=True) if kept
-        ]
-        present = tuple(value for value in values if not is_missing(value))
-        return Condition(whole.column, whole.name, missing=len(present) < len(values), categories=present)
+        seen, allowed = self._categories[index], box.categories[index]
+        present = tuple(value for value in itertools.compress(seen, allowed) if not is_missing(value))
+        excluded = tuple(
+            "missing" if is_missing(v) else value_text(v) for v in itertools.compress(seen, ~allowed)
+        )
+        missing = bool(len(present) < allowed.sum())
+        return Condition(whole.column, whole.name, missing=missing, categories=present, excluded=excluded)
 
     def scope(self, *, drawn: bool) -> str:
         if drawn:

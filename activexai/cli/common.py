@@ -83,7 +83,10 @@ def export(explainer: Explainer, results: list[Result], options: argparse.Namesp
     if options.certificate:
         if not isinstance(claim := results[0], Rule | Why):
             raise ValueError("a certificate is for a rule or a why")
-        say(f"\n{explainer.certify(claim, options.certificate, bits=options.bits)}")
+        proved = (
+            claim if claim.evidence.kind == "proved" or isinstance(claim, Why) else explainer.validate(claim)
+        )
+        say(f"\n{explainer.certify(proved, options.certificate, bits=options.bits)}")
 
 
 def make_explainer(

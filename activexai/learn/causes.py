@@ -18,6 +18,7 @@ _NO_CHANGE = np.empty(0, np.intp)
 _GROUPS_PER_BATCH = 32
 _DRAWS_PER_SIZE = 24
 _LARGE_CHANGES_SHRUNK = 6
+_MAX_BASES = 16
 
 
 class Hunter:
@@ -26,6 +27,8 @@ class Hunter:
     def __init__(self, probe: Probe, rng: np.random.Generator) -> None:
         self._probe, self._rng = probe, rng
         self._distribution = probe.distribution
+        #: False once `causes` has given up with more still to find.
+        self.finished = True
 
     def causes(self) -> Iterator[IndexArray]:
         """Minimal sets of variables to flip: every single one, or else the smallest sets that turn up."""
@@ -113,13 +116,16 @@ class Hunter:
     def _variations(self, causes: list[IndexArray]) -> Iterator[IndexArray]:
         """The smallest of the causes, and those that differ from one of them in a single variable."""
         pending = [cause for cause in causes if len(cause) == len(causes[0])]
-        seen, bases = {frozenset(cause.tolist()) for cause in pending}, set()
+        seen, bases = {frozenset(cause.tolist()) for cause in pending}, set[frozenset[int]]()
         yield from pending
         while pending:
             cause = pending.pop(0)
             for base in (np.delete(cause, place) for place in range(len(cause))):
                 if frozenset(base.tolist()) in bases:
                     continue
+                if len(bases) >= _MAX_BASES:
+                    self.finished = False
+                    return
                 bases.add(frozenset(base.tolist()))
                 for variable in self.toggles(base, passes=1):
                     other = shrink(self._probe, np.append(base, variable), ranked=True)

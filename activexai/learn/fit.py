@@ -32,16 +32,6 @@ def fit(sample: Sample, max_size: int) -> list[Formula]:
     return sorted(dict.fromkeys(found), key=lambda formula: formula.size)
 
 
-def fit_causes(sample: Sample, usual: bool, max_size: int) -> list[Formula]:
-    """Like `fit`, but only as a list of causes of the outcome that is not `usual`, each with its exceptions.
-
-    Near one input, causes seldom coincide. The examples then cannot tell "or" from "xor", nor show
-    that one cause's exception leaves another alone, so a smaller formula would be no likelier.
-    """
-    causes = cover((~sample if usual else sample).distinct(), max_size)
-    return [] if causes is None or causes.size > max_size else [~causes if usual else causes]
-
-
 def _flat(sample: Sample, max_terms: int) -> Iterator[Formula]:
     if len(np.unique(sample.labels)) < 2:
         yield constant(bool(sample.labels.any()))

@@ -115,11 +115,15 @@ class Relevance:
             rows[np.arange(count // 2), self._rng.choice(self.variables, count // 2)] ^= True
         self.label(rows)
 
-    def survey_exceptions(self, negligible: float, limit: int) -> None:
-        """On a map, find the cells that cancel each cause, unless together they are rarer than `negligible`."""
+    def survey_exceptions(self, negligible: float, limit: int, room: float) -> bool:
+        """On a map, find the cells that cancel each cause, unless together they are rarer than `negligible`.
+
+        False once more than `limit` cells matter, or the causes' cells and one's exceptions exceed `room`.
+        """
         caller, hunter = self.probe.caller, self._hunter()
         enough = negligible / self.distribution.rates[0]
         exceptions, found = set[int](), 0
+        room -= len({variable for cause in self.causes or [] for variable in cause.tolist()})
         for done, cause in enumerate(self.causes or [], 1):
             answer = self.probe.answer(self.distribution.flipped(cause))
             if len(caller.oracle.suspects(caller.vocabulary, answer)) > enough:
@@ -130,8 +134,11 @@ class Relevance:
                 for variable in sorted(cancelling):
                     self.label(self.distribution.flipped(np.append(cause, variable))[None])
                 exceptions, found = exceptions | cancelling, found + len(cancelling)
-            if not self.settle(limit) or (done >= _CAUSES_SURVEYED and found / done < enough / 2):
-                return
+            if not self.settle(limit) or found / done > room:
+                return False
+            if done >= _CAUSES_SURVEYED and found / done < enough / 2:
+                break
+        return True
 
     def _hunter(self) -> Hunter:
         at_instance = self.label(self.distribution.centre[None])[0]
@@ -140,13 +147,13 @@ class Relevance:
     def _hunt(self, limit: int) -> None:
         if self.causes is not None:
             return
-        causes = []
-        for cause in self._hunter().causes():
+        causes, hunter = [], self._hunter()
+        for cause in hunter.causes():
             causes.append(cause)
             self.label(np.array(list(self._with_each_undone(cause))))
             if not self.settle(limit):
                 return
-        self.causes = causes
+        self.causes = causes if hunter.finished else None
 
     def _with_each_undone(self, cause: IndexArray) -> Iterator[BoolArray]:
         yield self.distribution.flipped(cause)

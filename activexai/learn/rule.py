@@ -1,5 +1,6 @@
 """The rule learner: find variables, fit, distinguish, then test or prove, and learn from each failure."""
 
+import itertools
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,8 @@ import numpy as np
 from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.approximate import approximate, likelihoods
 from activexai.learn.distinguish import distinguishing
-from activexai.learn.fit import fit, fit_causes
+from activexai.learn.exceptions import fit_causes, main_causes
+from activexai.learn.fit import fit
 from activexai.learn.implicants import proved_implication
 from activexai.learn.prover import Prover
 from activexai.learn.prune import pruned
@@ -24,7 +26,9 @@ from activexai.oracles.budget import STOPS, Stopped, stop_reason
 _EQUIVALENCE_SIZE, _PROVED_SIZE, _IMPLICATION_SIZE = 32, 96, 12
 # A row of cells that each change the outcome alone reads as one phrase, so by default these come on top.
 _MAX_LONE_CAUSES = 256
-_MAX_EXCEPTIONS = 96
+_MAX_EXCEPTIONS, _MAX_PRUNED = 96, 600
+# Each round on a map learns a few rare exceptions, of which there may be no end.
+_MAP_ROUNDS = 12
 # The share of the allowed error that a map's rule may spend on leaving out rare exceptions.
 _PRUNED_SHARE = 0.6
 # Rounds of more examples without a short fit, before exact learning is given up.
@@ -67,7 +71,7 @@ class RuleLearner:
         try:
             if not self._seed():
                 return self._constant()
-            return self._exact() or self._approximate()
+            return (self._exact() if self._worth_fitting() else None) or self._approximate()
         except STOPS as stop:
             return self._salvage(stop)
 
@@ -81,8 +85,16 @@ class RuleLearner:
             return False
         if self._distribution.sparse:
             self._max_size += min(spare, sum(len(cause) == 1 for cause in self._relevance.causes or []))
-            self._relevance.survey_exceptions(self._tester.error / 2, self._max_variables)
         return True
+
+    def _worth_fitting(self) -> bool:
+        """On a map, this finds the causes' exceptions, and says whether they might fit in the rule."""
+        if self._prover is not None or not self._distribution.sparse:
+            return True
+        room = self._max_size + _PRUNED_SHARE * self._tester.error / self._distribution.rates[0]
+        return self._relevance.causes is not None and self._relevance.survey_exceptions(
+            self._tester.error / 2, self._max_variables, room
+        )
 
     @property
     def _max_variables(self) -> int:
@@ -104,7 +116,12 @@ class RuleLearner:
     def _exact(self) -> Learned | None:
         """A formula that matches every example and passes, or `None` where none is short enough."""
         relevance, strikes, known = self._relevance, 0, 0
-        while relevance.settle(self._max_variables):
+        rounds = (
+            range(_MAP_ROUNDS) if self._distribution.sparse and self._prover is None else itertools.count()
+        )
+        for _ in rounds:
+            if not relevance.settle(self._max_variables):
+                break
             self._budget.check_reserve()
             variables = relevance.variables
             sample = Sample.over(variables, *relevance.examples(variables))
@@ -133,10 +150,14 @@ class RuleLearner:
         if not distribution.sparse:
             return fit(sample, 2 * self._max_size)
         if sample.features and self._causes_seldom_coincide:
-            return fit_causes(
-                sample, self._relevance.probe.holds(distribution.centre), 4 * self._max_variables
-            )
+            formula = fit_causes(sample, *self._instance())
+            return [formula] if formula.size <= _MAX_PRUNED else []
         return fit(sample, 2 * self._max_variables)
+
+    def _instance(self) -> tuple[BoolArray, bool]:
+        """Its values for the relevant variables, and its outcome."""
+        centre = self._distribution.centre
+        return centre[self._relevance.variables], self._relevance.probe.holds(centre)
 
     def _shortened(self, formula: Formula) -> Formula:
         if self._prover is None and self._distribution.sparse:
@@ -227,9 +248,8 @@ class RuleLearner:
         free = np.flatnonzero(distribution.free).tolist()
         variables = free if len(free) <= _FEW_VARIABLES and not distribution.sparse else relevance.variables
         sample, drawn = Sample.over(variables, *relevance.examples(variables)), relevance.drawn()
-        if self._causes_seldom_coincide:  # the examples are the likeliest patterns, each worth its own chance
-            sample = sample.distinct()
-            drawn = np.zeros(len(sample.rows), bool)
+        if self._causes_seldom_coincide and variables and not self._implies:
+            return main_causes(sample, *self._instance(), self._max_size)
         weights = likelihoods(sample, variables, distribution, np.where(drawn, 1, _SEARCH_STEP_WEIGHT))
         held_out = drawn & (np.cumsum(drawn) % 3 == 0)
         false_cost = caution * 2 / self._tester.error if self._implies else None

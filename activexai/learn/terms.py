@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activexai.learn.sample import Sample
+from activexai.learn.threads import single_threaded
 from activexai.logic.formula import BoolArray, Formula
 
 #: A set of atoms. Atom `c` says that column `c` is true, and atom `k + c` that it is false.
@@ -31,6 +32,7 @@ def atom_formula(sample: Sample, atom: int) -> Formula:
     return sample.literal(column, not negated)
 
 
+@single_threaded
 def good_terms(
     atoms: BoolArray, labels: BoolArray, weights: NDArray[np.float64], prices: Prices, max_length: int
 ) -> list[Term]:

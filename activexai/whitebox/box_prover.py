@@ -60,8 +60,6 @@ class BoxProver(Exact):
         return super().proof()
 
     def widened(self, kept: BoolArray) -> Box | None:
-        if self._distribution.binary:
-            return None
         box = self._whole.pinned(self._distribution.centre, kept)
         order, self._widening = self.order(), True
         with suppress(*STOPS):  # every box on the way holds

@@ -13,6 +13,7 @@ from activexai.vocab.distribution import Point
 #: With this few variables, trying every input costs about as much as a test.
 MAX_EXHAUSTED = 8
 WITHIN_ROUNDING = "a margin is within rounding of zero"
+TOO_LONG = "the search for a proof is too long"
 _TOLERATED_UNKNOWNS = 3
 
 
@@ -57,14 +58,17 @@ class Exact(Checker):
         return self._probe.caller.vocabulary.scope(drawn=False)
 
     def _unknown(self, reason: str) -> Exception:
-        self._unknowns += 1
+        self._unknowns += reason != WITHIN_ROUNDING  # a test could not settle a near tie either
         return Unknown(reason) if self.required or self._unknowns <= _TOLERATED_UNKNOWNS else SetAside(reason)
 
 
 class Exhaustive(Exact):
     def __init__(self, probe: Probe) -> None:
         super().__init__(probe)
-        self._rows = every_setting(self._distribution.centre, np.flatnonzero(self._distribution.free))
+        free = np.flatnonzero(self._distribution.free)
+        flips = (np.arange(2 ** len(free))[:, None] >> np.arange(len(free))) & 1
+        self._rows = np.repeat(self._distribution.centre[None], len(flips), axis=0)
+        self._rows[:, free] ^= flips[np.argsort(flips.sum(axis=1), kind="stable")].astype(bool)
 
     def check(self, kept: BoolArray) -> Point | None:
         rows = self._rows[(self._rows == self._distribution.centre)[:, kept].all(axis=1)]
@@ -94,11 +98,3 @@ class Exhaustive(Exact):
             return np.zeros(len(rows), bool)
         sizes = np.abs(np.array([answer.scores for answer in answers])).max(axis=1)
         return np.abs(np.array([probe.target.margin(answer) for answer in answers])) <= 1e-5 * sizes
-
-
-def every_setting(row: BoolArray, variables: IndexArray) -> BoolArray:
-    """The row with these bits flipped in every way, fewest flips first."""
-    flips = (np.arange(2 ** len(variables))[:, None] >> np.arange(len(variables))) & 1
-    rows = np.repeat(row[None], len(flips), axis=0)
-    rows[:, variables] ^= flips[np.argsort(flips.sum(axis=1), kind="stable")].astype(bool)
-    return rows

@@ -48,7 +48,15 @@ def certificate_for(
         raise TypeError(f"a certificate is for a Rule, a Validation or a Why, not a {type(result).__name__}")
     if Path(path).suffix.lower() != ".cnf":
         raise ValueError(f"a certificate's name must end in .cnf, not {Path(path).name}")
-    distribution = probe.distribution
+    distribution, vocabulary = probe.distribution, probe.caller.vocabulary
+    names = [vocabulary.wording(variable).name for variable in result.variables if variable < len(vocabulary)]
+    if tuple(names) != result.features:
+        raise ValueError("a certificate needs a result in this explainer's own vocabulary")
+    # Rounding can make a false claim true of the CNF, so it must hold for the model first.
+    if result.evidence.kind != "proved" or getattr(result, "counterexample", None) is not None:
+        raise ValueError(
+            "there is no certificate: the claim has a counterexample, or is not proved for the model"
+        )
     pinned = set(np.flatnonzero(~distribution.free).tolist()) | set(
         result.variables if isinstance(result, Why) else ()
     )
@@ -68,6 +76,8 @@ def certificate_for(
                 else f"{probe.claim} ⇔ {result.formula}."
             )
             claim = Claim(text, outcome, assumed, result.formula, not result.implies)
+        if isinstance(probe.caller.oracle, RouteOracle):
+            claim = replace(claim, text=f"{claim.text} This is about {cnf.description}.")
         if (certificate := certify(cnf, claim, path, probe.budget.check_time)) is not None:
             return certificate
     raise ValueError(

@@ -50,10 +50,14 @@ class WhiteBox:
         try:
             if option:
                 self.form = self._read(option if isinstance(option, Encoding) else oracle, target)
-        except Unreadable as obstacle:
+        except Exception as error:  # a reader runs the user's own code, on structures that it may not know
+            if isinstance(option, Encoding) or isinstance(oracle, Encoding):
+                raise
+            self.obstacle = (
+                str(error) if isinstance(error, Unreadable) else f"reading it failed with {error!r:.200}"
+            )
             if self.required:
-                raise Unreadable(f"white_box=True, but {obstacle}") from None
-            self.obstacle = str(obstacle)
+                raise Unreadable(f"white_box=True, but {self.obstacle}") from error
         if self.required and self.form is None:
             raise Unreadable("white_box=True, but a function or a planner of your own cannot be read")
 

@@ -27,6 +27,7 @@ _MOVES = {
     ),
     *("permute", "repeat", "select", "slice", "split_with_sizes", "squeeze", "unsqueeze", "view"),
 }
+EXACT_IN_ANY_DTYPE = _MOVES | {"cat", "eq", "ge", "gt", "le", "logical_not", "lt", "where"}
 _AVERAGES = {"avg_pool1d": 1, "avg_pool2d": 2, "avg_pool3d": 3, "adaptive_avg_pool1d": 1}
 _AVERAGES |= {"_adaptive_avg_pool2d": 2, "_adaptive_avg_pool3d": 3}
 _MAX_POOLED = 4096
@@ -196,11 +197,15 @@ class Operators:
 
     def softmax(self, x: Symbols, dim: int, _: bool = False) -> Symbols:
         """As 1 / Σ exp(xⱼ − xᵢ), in which the sum is at least 1 whatever the bounds."""
+        masked = np.moveaxis(self._masked(x), dim, -1)
+        if masked.all(axis=-1).any():
+            raise Unreadable("attention that masks out a whole row cannot be read")
+        # A masked score stands in for an unmasked one, and then counts for nothing.
         index = np.moveaxis(x.index, dim, -1)
-        if not np.isfinite(x.rows.data).all():
-            raise Unreadable("attention with an infinite mask cannot be read")
+        index = np.where(masked, np.take_along_axis(index, masked.argmin(axis=-1, keepdims=True), -1), index)
         powers = self._graph.activate("exp", self.sub(x.at(index[..., None, :]), x.at(index[..., None])))
-        shares = self._graph.activate("reciprocal", self.sum(powers, [-1]))
+        totals = self.sum(self.mul(powers, 1.0 - masked[..., None, :]), [-1])
+        shares = self.mul(self._graph.activate("reciprocal", totals), 1.0 - masked)
         return shares.at(np.moveaxis(shares.index, -1, dim))
 
     def relu(self, x: Value) -> Symbols:
@@ -245,15 +250,18 @@ class Operators:
 
     def eq(self, x: Symbols, other: Any) -> Any:
         # Attention asks this in order to zero the rows that are masked out whole.
-        if not (np.isscalar(other) and other == -math.inf and np.isfinite(x.rows.data).all()):
+        if not (np.isscalar(other) and other == -math.inf):
             raise Unreadable("the operation eq cannot be read")
-        return torch.zeros(x.shape, dtype=torch.bool)
+        return torch.tensor(self._masked(x))
 
     def sign(self, x: Value) -> Symbols:
         return self.sub(self.gt(x, 0), self.lt(x, 0))
 
     def where(self, condition: Value, then: Value, otherwise: Value) -> Symbols:
         return self.add(self.mul(condition, then), self.mul(self.logical_not(condition), otherwise))
+
+    def _masked(self, x: Symbols) -> Any:
+        return np.isneginf(self._graph.matrix(x)[:, [0]].toarray()).reshape(x.shape)
 
     def _or_constant(self, x: Symbols, move: Callable[[Any], Any], value: float) -> Symbols:
         joined = self._graph.join([np.array([value]), x.at(x.index.ravel())], 0)

@@ -25,7 +25,12 @@ _ACTIVATIONS = {"relu": "relu", "tanh": "tanh", "logistic": "sigmoid"}
 def read_estimator(oracle: Estimator, vocabulary: Vocabulary, steps: list[Any], model: Any) -> Network | None:
     """`None` for any other model."""
     if is_plain(model, _LINEAR):
-        layers = [(np.atleast_2d(dense(model.coef_)), model.intercept_)]
+        layers = [
+            (
+                np.atleast_2d(model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_),
+                model.intercept_,
+            )
+        ]
     elif is_plain(model, ["MLPClassifier"]):
         layers = [(weights.T, bias) for weights, bias in zip(model.coefs_, model.intercepts_, strict=True)]
     else:
@@ -52,9 +57,6 @@ def read_estimator(oracle: Estimator, vocabulary: Vocabulary, steps: list[Any], 
         with np.errstate(divide="ignore"):  # one minus a chance near 1 has lost its digits
             return np.asarray(np.log(np.where(chances > 1e-3, chances, 0)))
 
-    # Anything in float32, from the data to the weights, limits the precision.
-    kinds = [weights.dtype for weights, _ in layers] + [
-        features.vocabulary.kind(v) for v in range(len(vocabulary))
-    ]
-    epsilon = max(float(np.finfo(kind).eps) for kind in kinds if kind.kind == "f")
+    # Rounding in the preprocessing shows up in the comparison with the model's own scores.
+    epsilon = max(float(np.finfo(np.result_type(weights, np.float32)).eps) for weights, _ in layers)
     return checked_network(graph, inputs, [plain(label) for label in model.classes_], own_scores, epsilon)

@@ -12,6 +12,7 @@ from activexai.vocab import Ranges, Vocabulary
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.modules import trace
+from activexai.whitebox.networks.network import FRESH_INPUTS
 
 
 class Units(Ranges):
@@ -34,9 +35,14 @@ def hidden_layer(oracle: TorchModule, vocabulary: Vocabulary, name: str) -> tupl
     low, high = (part.reshape(values.shape) for part in bounds.extent(rows))
     if not np.isfinite([low, high]).all():
         raise Unreadable(f"the units of {name!r} cannot be bounded")
-    within = f"the bounds that layer {name!r} has over {vocabulary.scope(drawn=False)}"
     rest = TorchModule(_Rest(oracle, layers[name], oracle.fitted(oracle.tensor(instance))))
     rest.labels = oracle.labels
+    draws = vocabulary.inputs(vocabulary.distribution.draw(np.random.default_rng(0), FRESH_INPUTS))
+    if not torch.allclose(rest(front(draws).cpu().numpy()), oracle(draws), atol=1e-4):
+        raise ValueError(
+            f"a skip connection goes round {name!r}, so its units do not decide; name the block that holds both"
+        )
+    within = f"the bounds that layer {name!r} has over {vocabulary.scope(drawn=False)}, and all else as on the instance"
     return rest, Units(values, np.minimum(low, values), np.maximum(high, values), within=within)
 
 

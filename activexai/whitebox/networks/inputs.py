@@ -1,11 +1,13 @@
 """A vocabulary's variables as the input atoms of a graph."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from activexai.logic.formula import IndexArray
 from activexai.vocab import Vocabulary
 from activexai.vocab.box import MISSING, Box
 from activexai.vocab.distribution import Point
@@ -34,17 +36,24 @@ class Inputs:
         #: The number that a missing value is replaced by.
         self.imputed = np.zeros(count)
         self._origin = np.where(whole.low <= whole.high, whole.low, MISSING)
-        base = self._features(features, self._origin)
+        base = self._features(features, self._origin[None])[0]
         self.shape = base.shape
         if base.size * len(self.variable) > 50 * MAX_WEIGHTS:
             raise Unreadable(f"an input of {base.size:,} numbers over {count:,} variables is too large")
-        constant, columns = base.ravel().copy(), list[Any]()
+        constant, rows, entries = base.ravel().copy(), list[IndexArray](), list[Floats]()
         for variable in range(count):
-            for slope in self._slopes(features, variable, base):
-                columns.append(sparse.csc_array(slope.reshape(-1, 1)))
-                if variable not in self.groups and slope.any():
-                    constant -= slope.ravel() * whole.low[variable]
-        self.rows = sparse.hstack([sparse.csc_array(constant[:, None]), *columns], "csr")
+            for slope in (slope.ravel() for slope in self._slopes(features, variable, base)):
+                rows.append(np.flatnonzero(slope))
+                entries.append(slope[rows[-1]])
+                if variable not in self.groups and len(rows[-1]):
+                    constant -= slope * whole.low[variable]
+        starts = np.cumsum([0, len(constant), *map(len, rows)])
+        columns = (
+            np.concatenate([constant, *entries]),
+            np.concatenate([np.arange(len(constant)), *rows]),
+            starts,
+        )
+        self.rows = sparse.csc_array(columns, (len(constant), len(starts) - 1)).tocsr()
         self._check(features)
 
     def symbols(self) -> Symbols:
@@ -83,27 +92,44 @@ class Inputs:
             ).argmax()
         return point.astype(self.centre.dtype)
 
-    def _features(self, features: Callable[[Point], Floats], point: Point) -> Floats:
-        values = np.asarray(features(point[None].astype(self.centre.dtype)), float)[0]
+    def count(self, box: Box, free: IndexArray) -> float:
+        """How many points the box has along these variables; infinite if one is not a whole number."""
+        sizes = np.where(self.integer, np.maximum(box.high - box.low + 1, 0) + box.missing, np.inf)
+        sizes[list(self.groups)] = [box.categories[variable].sum() for variable in self.groups]
+        return math.prod(sizes[free].tolist())
+
+    def every_point(self, box: Box, free: IndexArray) -> Point:
+        """Those points, nearest the instance first."""
+        values = [
+            np.flatnonzero(box.categories[v])
+            if v in self.groups
+            else np.r_[np.arange(box.low[v], box.high[v] + 1), [MISSING] * int(box.missing[v])]
+            for v in free.tolist()
+        ]
+        points = np.repeat(
+            self.best_point(box, np.zeros(len(self.variable)))[None], math.prod(map(len, values)), axis=0
+        )
+        for variable, column in zip(free, np.meshgrid(*values, indexing="ij"), strict=True):
+            points[:, variable] = column.ravel()
+        return points[np.argsort((points != self.centre)[:, free].sum(axis=1), kind="stable")]
+
+    def _features(self, features: Callable[[Point], Floats], points: Point) -> Floats:
+        values = np.asarray(features(points.astype(self.centre.dtype)), float)
         if not np.isfinite(values).all():
             raise Unreadable("the network's input has missing or infinite values")
         return values
 
     def _slopes(self, features: Callable[[Point], Floats], variable: int, base: Floats) -> list[Floats]:
-        def change(value: float) -> Floats:
-            return (
-                self._features(
-                    features, np.where(np.arange(len(self._origin)) == variable, value, self._origin)
-                )
-                - base
-            )
+        def changes(values: Any) -> Floats:
+            own = np.arange(len(self._origin)) == variable
+            return self._features(features, np.where(own, np.reshape(values, (-1, 1)), self._origin)) - base
 
         low, high = self.whole.low[variable], self.whole.high[variable]
         if variable in self.groups:
-            return [change(code) for code in range(len(self.whole.categories[variable]))]
-        slope = change(high) / (high - low) if low < high else np.zeros_like(base)
+            return list(changes(range(len(self.whole.categories[variable]))))
+        slope = changes(high)[0] / (high - low) if low < high else np.zeros_like(base)
         if self.whole.missing[variable] and low <= high:
-            moved = change(MISSING)
+            moved = changes(MISSING)[0]
             self.imputed[variable] = low + (moved * slope).sum() / max((slope**2).sum(), 1e-300)
             if not np.allclose(moved, slope * (self.imputed[variable] - low)):
                 raise Unreadable("a missing value is not replaced by a number")

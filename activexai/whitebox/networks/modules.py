@@ -15,7 +15,7 @@ from activexai.vocab import Vocabulary
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.networks.activations import Floats
-from activexai.whitebox.networks.aten import Operators, has_symbols
+from activexai.whitebox.networks.aten import EXACT_IN_ANY_DTYPE, Operators, has_symbols
 from activexai.whitebox.networks.graph import Graph, Symbols
 from activexai.whitebox.networks.inputs import Inputs
 from activexai.whitebox.networks.network import Network, checked_network
@@ -92,6 +92,7 @@ def _interpret(program: Any, graph: Graph, symbols: Symbols, result: Any) -> Any
         elif has_symbols([*arguments, *options.values()]):
             if not hasattr(node.target, "overloadpacket"):
                 raise Unreadable(f"the operation {node.name} cannot be read")
+            _check_dtypes(node)
             values[node] = operators.apply(node.target, arguments, dict(options))
         else:
             values[node] = node.target(
@@ -100,6 +101,15 @@ def _interpret(program: Any, graph: Graph, symbols: Symbols, result: Any) -> Any
         if node is result:
             break
     return values[result]
+
+
+def _check_dtypes(node: Any) -> None:
+    """The graph computes in real numbers, but small integers wrap round, and Booleans add as "or"."""
+    name, kind = node.target.overloadpacket.__name__, getattr(node.meta.get("val"), "dtype", torch.float32)
+    if name == "logical_not" and node.args[0].meta["val"].dtype != torch.bool:
+        raise Unreadable("logical_not of a number cannot be read")
+    if not (kind.is_floating_point or kind == torch.int64 or name in EXACT_IN_ANY_DTYPE):
+        raise Unreadable(f"the operation {name} on {kind} cannot be read")
 
 
 class _Forward(torch.nn.Module):

@@ -13,18 +13,22 @@ from activexai.reasons.checker import Unknown
 from activexai.vocab.box import MISSING, Box, tidy
 from activexai.vocab.distribution import Point
 from activexai.whitebox.box_prover import BoxProver, Duels
-from activexai.whitebox.exact import WITHIN_ROUNDING, every_setting
+from activexai.whitebox.exact import TOO_LONG, WITHIN_ROUNDING
 from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.milp import TOLERANCE, best_lead
 from activexai.whitebox.networks.network import FRESH_INPUTS, Network
 
-# One pass of bounds costs about as much as computing the scores of this many points.
-_POINTS_PER_BOUND = 32
-_MAX_LISTED_BITS, _MAX_COMBINATIONS, _LARGEST_BATCH = 16, 10_000, 256
+# One pass of bounds costs about as much as computing the scores of this many points, or atoms in a small graph.
+_POINTS_PER_BOUND, _ATOMS_PER_BOUND = 32, 50_000
+_MAX_LISTED, _MAX_COMBINATIONS, _LARGEST_BATCH = 2**16, 10_000, 256
 # Boxes looked at in one search. With white_box=True, only a search that might never end is limited.
-_BOXES_OF_BITS, _BOXES_OF_NUMBERS, _BOXES_BEFORE_MILP = 400, 2_000, 4
+_BOXES_OF_BITS, _BOXES_OF_NUMBERS = 400, 2_000
+# Splitting works in few dimensions. In many, a ReLU network soon goes to the integer program instead.
+_FEW_NUMBERS, _BOXES_OF_FEW, _BOXES_OF_MANY = 8, 300, 4
 _BOXES_TO_WIDEN = 50
+# Without white_box=True, the most undecided ReLUs that go to the integer program.
+_MAX_SWITCHES = 24
 _CLIMBS = 3
 _STOPS = 64
 
@@ -38,7 +42,7 @@ class NetworkProver(BoxProver):
         self._bounds = Bounds(network.graph, network.inputs, 0 if network.exact else network.epsilon)
         self._outputs = network.graph.outputs.toarray()
         self._piecewise_linear = all(layer.kind == "relu" for layer in network.graph.layers)
-        # For each number of free bits, how often bounds were tried and how often they settled the box.
+        # For each size of box, as a power of two, how often bounds were tried and how often they settled the box.
         self._tried, self._settled = Counter[int](), Counter[int]()
         self._order: IndexArray | None = None
 
@@ -87,20 +91,15 @@ class NetworkProver(BoxProver):
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
         pending, looked_at, doubt = [(box, goals)] if goals else [], 0, None
         numbers = not self._distribution.binary
-        limit = (
-            _BOXES_TO_WIDEN
-            if self._widening
-            else _BOXES_OF_NUMBERS
-            if numbers
-            else np.inf
-            if self.required
-            else _BOXES_OF_BITS
-        )
+        limit = _BOXES_OF_NUMBERS if numbers else np.inf if self.required else _BOXES_OF_BITS
+        limit = _BOXES_TO_WIDEN if self._widening else limit
+        many = ((box.low < box.high) & ~self._inputs.integer).sum() > _FEW_NUMBERS
+        before_milp = _BOXES_OF_MANY if many else _BOXES_OF_FEW
         while pending:
             self._probe.budget.check_time()
             if (looked_at := looked_at + 1) > limit:
-                raise Unknown("the search through the network is too long")
-            if numbers and self._piecewise_linear and looked_at > _BOXES_BEFORE_MILP:
+                raise Unknown(TOO_LONG)
+            if numbers and self._piecewise_linear and not self._widening and looked_at > before_milp:
                 return self._solved(box, goals)
             try:
                 if isinstance(
@@ -123,11 +122,10 @@ class NetworkProver(BoxProver):
             return self._inputs.best_point(box, np.zeros(len(self._inputs.variable)))
         low, high = self._inputs.limits(box)
         free = np.unique(self._inputs.variable[low < high])
-        if not len(free) or (self._distribution.binary and self._listing_is_cheaper(len(free))):
-            point = self._inputs.best_point(box, np.zeros(len(low)))
-            found = self._first_of(every_setting(point, free) if len(free) else point[None], outcome)
+        if self._listing_is_cheaper(size := self._inputs.count(box, free)):
+            found = self._first_of(self._inputs.every_point(box, free), outcome)
             return [] if found is None else found
-        self._tried[len(free)] += 1
+        self._tried[_scale(size)] += 1
         self._bounds.propagate(low, high)
         bounds, slopes, slack = self._bounds.upper(np.vstack([self._leads(goal) for goal in goals]))
         ends = np.cumsum([len(goal) for goal in goals])
@@ -141,7 +139,7 @@ class NetworkProver(BoxProver):
             if bounds[row] >= -self._network.rounding
         )
         if not alive:
-            self._settled[len(free)] += 1
+            self._settled[_scale(size)] += 1
             return []
         _, row, goal = alive[0]
         worth = np.abs(np.nan_to_num(slopes[row])) * (high - low) + self._bounds.blame(slack[row])
@@ -153,14 +151,13 @@ class NetworkProver(BoxProver):
         variable = int(free[np.add.reduceat(worth, self._inputs.starts[:-1])[free].argmax()])
         return [(part, [goal for *_, goal in alive]) for part in self._halves(box, variable, point)]
 
-    def _listing_is_cheaper(self, bits: int) -> bool:
-        """Whether trying every setting beats bounds, going by how often those have helped."""
-        helps = (
-            (self._settled[bits] + 1) / (self._tried[bits] + 1)
-            if self._tried[bits] < 6 or self._settled[bits]
-            else 0
+    def _listing_is_cheaper(self, size: float) -> bool:
+        """Whether trying every point beats bounds, going by how often those have settled a box of this size."""
+        tried, settled = self._tried[_scale(size)], self._settled[_scale(size)]
+        helps = (settled + 1) / (tried + 1) if tried < 6 or settled else 0
+        return size <= _MAX_LISTED and size * helps < max(
+            _POINTS_PER_BOUND, _ATOMS_PER_BOUND / self._network.graph.width
         )
-        return bits <= _MAX_LISTED_BITS and 2**bits * helps < _POINTS_PER_BOUND
 
     def _first_of(self, points: Point, outcome: bool) -> Point | None:
         """The first of the points that clearly has the outcome."""
@@ -239,6 +236,9 @@ class NetworkProver(BoxProver):
             margin = self._network.rounding + TOLERANCE * max(1, np.abs(highest).max())
             if highest[: len(leads)].min() < -self._network.rounding:
                 continue
+            switches = sum(((least < 0) & (most > 0)).sum() for least, most in self._bounds.ranges)
+            if switches > _MAX_SWITCHES and not self.required:
+                raise Unknown(TOO_LONG)
             arguments = (
                 self._bounds.ranges,
                 limits,
@@ -289,3 +289,7 @@ class NetworkProver(BoxProver):
 
     def _smallest_lead(self, goal: Duels, atoms: Floats) -> float:
         return float((self._leads(goal) @ self._network.graph.atoms(atoms)).min(initial=np.inf))
+
+
+def _scale(size: float) -> int:
+    return round(math.log2(min(size, 2 * _MAX_LISTED)))

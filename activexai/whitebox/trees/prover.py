@@ -11,6 +11,7 @@ from activexai.reasons.checker import Unknown
 from activexai.vocab.box import MISSING, Box
 from activexai.vocab.distribution import Point
 from activexai.whitebox.box_prover import BoxProver, Duels
+from activexai.whitebox.exact import TOO_LONG
 from activexai.whitebox.trees.leaves import Leaves
 from activexai.whitebox.trees.readers import Floats
 
@@ -118,7 +119,7 @@ class TreeProver(BoxProver):
         while pending:
             self._probe.budget.check_time()
             if (work := work + 1) > patience:
-                raise Unknown("the search through the trees is too long")
+                raise Unknown(TOO_LONG)
             domain = pending.pop()
             chosen, slacks = self._start(domain), list[float]()
             for duel, needed in enumerate(-base - rounding):

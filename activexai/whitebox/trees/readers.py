@@ -1,6 +1,8 @@
 """Each library's trees in one form. The label is the class with the highest sum of leaf scores."""
 
+import itertools
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -209,13 +211,18 @@ def _xgboost(model: Any, features: Callable[..., Features]) -> Ensemble:
             )
         )
 
+    # Since release 3.1 it recodes a frame's categories to those that it was trained on.
+    trained = defaultdict(list, enumerate(map(_xgboost_categories, stored.get("cats", {}).get("enc", []))))
+
     def compared(batch: Any) -> Floats:
         if hasattr(batch, "toarray"):  # what a sparse matrix leaves out is missing, not zero
             values = np.full(batch.shape, np.nan)
             stored = batch.tocoo()
             values[stored.row, stored.col] = stored.data
             return _as_float32(values)
-        return _as_float32(_coded(batch, lambda column: column.cat.categories))
+        return _as_float32(
+            _coded(batch, lambda column: trained[batch.columns.get_loc(column.name)] or column.cat.categories)
+        )
 
     categorical = [place for place, kind in enumerate(booster.feature_types or []) if kind == "c"]
     return Ensemble(
@@ -227,6 +234,16 @@ def _xgboost(model: Any, features: Callable[..., Features]) -> Ensemble:
         float(np.finfo(np.float32).eps),
         sparse_is_missing=True,
     )
+
+
+def _xgboost_categories(stored: dict[str, Any]) -> list[Any]:
+    if "offsets" not in stored:
+        return list(stored["values"])
+    if not all(0 <= byte < 128 for byte in stored["values"]):
+        raise Unreadable("XGBoost stores category names that are not ASCII cut short, so they cannot be read")
+    return [
+        bytes(stored["values"][start:end]).decode() for start, end in itertools.pairwise(stored["offsets"])
+    ]
 
 
 def _lightgbm(model: Any, features: Callable[..., Features]) -> Ensemble:
