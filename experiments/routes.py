@@ -132,8 +132,8 @@ def maps(data: Path) -> dict[str, BoolArray]:
     return fifty | found
 
 
-def rules_row(name: str, blocked: BoolArray, count: int) -> list[object]:
-    questions = list(itertools.islice(random_questions(blocked, on_route=True), count))
+def rules_row(name: str, blocked: BoolArray, count: int, on_route: bool) -> list[object]:
+    questions = list(itertools.islice(random_questions(blocked, on_route=on_route), count))
     rules = [question.explainer(0).rule() for question in questions]
     errors = [
         q.true_error(rule, 1000)
@@ -148,7 +148,7 @@ def rules_row(name: str, blocked: BoolArray, count: int) -> list[object]:
         f"{median(rule.calls for rule in rules):,.0f}",
         f"{median(seconds):.2f}",
         f"{max(seconds):.2f}",
-        f"{max(errors, default=np.nan):.1%}",
+        f"{max(errors):.1%}" if errors else "",
     ]
 
 
@@ -177,7 +177,8 @@ def main() -> None:
     room(chosen.data, chosen.seeds)
     grids, count = maps(chosen.data), max(1, chosen.seeds // 2)
     header = ["map", "tested", "size", "calls", "seconds", "most seconds", "true error, worst"]
-    print_table(header, (rules_row(name, blocked, count) for name, blocked in grids.items()))
+    for on_route in (True, False):  # about a cell on the route, then one beside it
+        print_table(header, (rules_row(name, blocked, count, on_route) for name, blocked in grids.items()))
     header = ["map", "confirmed", "cells changed", "most cells", "calls", "seconds", "most seconds"]
     print_table(header, (why_not_row(name, blocked, count) for name, blocked in grids.items()))
 

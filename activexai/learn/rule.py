@@ -28,7 +28,7 @@ _EQUIVALENCE_SIZE, _PROVED_SIZE, _IMPLICATION_SIZE = 32, 96, 12
 _MAX_LONE_CAUSES = 256
 _MAX_EXCEPTIONS, _MAX_PRUNED = 96, 600
 # Each round on a map learns a few rare exceptions, of which there may be no end.
-_MAP_ROUNDS = 12
+_MAP_ROUNDS = 6
 # The share of the allowed error that a map's rule may spend on leaving out rare exceptions.
 _PRUNED_SHARE = 0.6
 # Rounds of more examples without a short fit, before exact learning is given up.
@@ -66,6 +66,7 @@ class RuleLearner:
         )
         self._distribution, self._budget = relevance.distribution, relevance.probe.budget
         self._trial: TwoSides | None = None
+        self._tolerance = _PRUNED_SHARE * tester.error
 
     def learn(self) -> Learned:
         try:
@@ -91,7 +92,7 @@ class RuleLearner:
         """On a map, this finds the causes' exceptions, and says whether they might fit in the rule."""
         if self._prover is not None or not self._distribution.sparse:
             return True
-        room = self._max_size + _PRUNED_SHARE * self._tester.error / self._distribution.rates[0]
+        room = self._max_size + self._tolerance / self._distribution.rates[0]
         return self._relevance.causes is not None and self._relevance.survey_exceptions(
             self._tester.error / 2, self._max_variables, room
         )
@@ -166,7 +167,7 @@ class RuleLearner:
             return pruned(
                 formula,
                 self._distribution,
-                _PRUNED_SHARE * self._tester.error,
+                self._tolerance,
                 keep,
                 self._budget.check_reserve,
             )
@@ -200,6 +201,7 @@ class RuleLearner:
             coverage = trial.coverage(self._implies or trial.rare)
             if self._implies or coverage is None or coverage >= _WANTED_COVERAGE:
                 return Learned(formula, self._tester.tested(trial.sides), coverage), []
+        self._tolerance *= 0.6  # a map's unknown exceptions need more of the error than was left for them
         return None, trial.failures
 
     def _approximate(self) -> Learned:
