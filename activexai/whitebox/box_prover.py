@@ -1,15 +1,16 @@
 """Provers that search a box of inputs for given labels."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
-from activexai.logic.diagram import Diagram
+from activexai.logic.diagram import Diagram, Term
 from activexai.logic.formula import BoolArray, Formula
 from activexai.oracles.base import Answer
 from activexai.oracles.budget import STOPS
@@ -17,17 +18,18 @@ from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
 from activexai.vocab.box import Box, tidy
 from activexai.vocab.distribution import Point
-from activexai.whitebox.exact import Exact, SetAside
+from activexai.whitebox.exact import TOO_LONG, Exact, SetAside
 
 #: Pairs of classes (winner, loser) whose scores must all come out that way round.
 Duels = list[tuple[int, int]]
-_MAX_CUBES = 2_000
+# The most cases in one formula, and in all those of one question without white_box=True.
+_MAX_CUBES, _CUBES_IN_ALL = 2_000, 4_000
 
 
 class BoxProver(Exact):
     def __init__(self, probe: Probe, labels: Sequence[Any], rng: np.random.Generator) -> None:
         super().__init__(probe)
-        self._rng, self._widening = rng, False
+        self._rng, self._widening, self._cubes_tried = rng, False, 0
         self._vocabulary = probe.caller.vocabulary
         self._whole = self._vocabulary.box().pinned(self._distribution.centre, ~self._distribution.free)
         self._accepted = np.array([probe.accepts(Answer(label, label)) for label in labels])
@@ -48,6 +50,9 @@ class BoxProver(Exact):
         try:
             for claimed in (True,) if implies else (True, False):
                 for box in self._cubes(formula if claimed else ~formula):
+                    self._cubes_tried += 1
+                    if self._cubes_tried > _CUBES_IN_ALL and not self.required:
+                        raise Unknown(TOO_LONG)
                     if (row := self._find(box, outcome=not claimed)) is not None:
                         self._confirm()
                         return row
@@ -127,16 +132,20 @@ class BoxProver(Exact):
                 raise SetAside("the model does not confirm a counterexample found in its white box")
             self._unconfirmed = []
 
-    def _cubes(self, formula: Formula) -> list[Box]:
-        try:
-            terms = Diagram(formula).terms(_MAX_CUBES)
-        except ValueError:
-            raise Unknown(f"the formula has more than {_MAX_CUBES:,} cases") from None
-        cubes, distribution = [], self._distribution
+    def _cubes(self, formula: Formula) -> Iterator[Box]:
+        """The formula's cases as boxes, in a random order so that counterexamples vary."""
+        terms, distribution = _terms(formula), self._distribution
         for term in (terms[place] for place in self._rng.permutation(len(terms))):
             row, fixed = distribution.centre.copy(), np.zeros_like(distribution.free)
             for variable, value in term:
                 row[variable], fixed[variable] = value, True
             if (row == distribution.centre)[~distribution.free].all():
-                cubes.append(self._whole.pinned(row, fixed))
-        return cubes
+                yield self._whole.pinned(row, fixed)
+
+
+@lru_cache(maxsize=2)
+def _terms(formula: Formula) -> list[Term]:
+    try:
+        return Diagram(formula).terms(_MAX_CUBES)
+    except ValueError:
+        raise Unknown(f"the formula has more than {_MAX_CUBES:,} cases") from None

@@ -29,6 +29,8 @@ _FEW_NUMBERS, _BOXES_OF_FEW, _BOXES_OF_MANY = 8, 300, 4
 _BOXES_TO_WIDEN = 50
 # Without white_box=True, the most undecided ReLUs that go to the integer program.
 _MAX_SWITCHES = 24
+# Without white_box=True, the most points that one question may list.
+_LISTED_IN_ALL = 300_000
 _CLIMBS = 3
 _STOPS = 64
 
@@ -45,6 +47,7 @@ class NetworkProver(BoxProver):
         # For each size of box, as a power of two, how often bounds were tried and how often they settled the box.
         self._tried, self._settled = Counter[int](), Counter[int]()
         self._order: IndexArray | None = None
+        self._listed = 0.0
 
     def order(self) -> IndexArray:
         """By how much freeing each variable alone could cost the instance's lead, on a linear estimate."""
@@ -97,7 +100,8 @@ class NetworkProver(BoxProver):
         before_milp = _BOXES_OF_MANY if many else _BOXES_OF_FEW
         while pending:
             self._probe.budget.check_time()
-            if (looked_at := looked_at + 1) > limit:
+            looked_at += 1
+            if looked_at > limit or (self._listed > _LISTED_IN_ALL and not self.required):
                 raise Unknown(TOO_LONG)
             if numbers and self._piecewise_linear and not self._widening and looked_at > before_milp:
                 return self._solved(box, goals)
@@ -123,6 +127,7 @@ class NetworkProver(BoxProver):
         low, high = self._inputs.limits(box)
         free = np.unique(self._inputs.variable[low < high])
         if self._listing_is_cheaper(size := self._inputs.count(box, free)):
+            self._listed += size
             found = self._first_of(self._inputs.every_point(box, free), outcome)
             return [] if found is None else found
         self._tried[_scale(size)] += 1

@@ -18,15 +18,16 @@ from activexai.whitebox.trees.readers import Floats
 if TYPE_CHECKING:
     from activexai.whitebox.trees._bounds import Problem
 
-# How many boxes one search may look at: without white_box=True; to widen an interval by one step; and to
-# count changes, unless the user insists.
-_BOXES, _BOXES_TO_WIDEN, _BOXES_TO_COUNT = 20_000, 50, 100
+# How many boxes may be looked at: for one question without white_box=True; to widen an interval by one step;
+# and to count changes, unless the user insists.
+_BOXES, _BOXES_TO_WIDEN, _BOXES_TO_COUNT = 3_000, 50, 100
 
 
 class TreeProver(BoxProver):
     def __init__(self, probe: Probe, leaves: Leaves, rng: np.random.Generator) -> None:
         super().__init__(probe, leaves.labels, rng)
         self._leaves, self._cells = leaves, leaves.cells
+        self._boxes = 0
         self._home = self._cells.holding(self._distribution.centre)
 
     def order(self) -> IndexArray:
@@ -55,7 +56,7 @@ class TreeProver(BoxProver):
         return row
 
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
-        patience = _BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES
+        patience = _BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES - self._boxes
         return self._hunt(self._leaves, box, goals, outcome, patience)
 
     def _hunt(
@@ -118,6 +119,7 @@ class TreeProver(BoxProver):
             yield chosen, True
         while pending:
             self._probe.budget.check_time()
+            self._boxes += 1
             if (work := work + 1) > patience:
                 raise Unknown(TOO_LONG)
             domain = pending.pop()
