@@ -124,6 +124,8 @@ class Narrator:
     def why_not(self, change: Change, wanted: Any) -> WhyNot:
         target, row = self._probe.target, change.row
         now = [f"As it is, {target.report(self._probe.answer(self._centre))}."]
+        if locked := self._names(self._probe.locked):
+            now.append(f"Locked, and so not changed: {listing(locked)}.")
         if row is None:
             seen = {answer.label for answer in self._probe.caller.remembered()} if target.labelled else set()
             if (
