@@ -82,7 +82,10 @@ class PlannerProver(Exact):
         return Reach(radius)
 
     def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
-        raise SetAside("a rule about routes is proved only near the map, by `reach`")
+        reach = self.reach(formula, implies=implies, radius=DEFAULT_RADIUS)
+        if reach.stop is not None:
+            raise Unknown(reach.stop)
+        return reach.row
 
     def check(self, kept: BoolArray) -> BoolArray | None:
         changes = next((changes for changes in self._causes() if not kept[changes].any()), None)

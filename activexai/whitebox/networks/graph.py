@@ -131,14 +131,14 @@ class Graph:
         fresh = self._layer(kind, rows[np.flatnonzero(varies)], np.flatnonzero(varies), _shape(value))
         return self.add(constants.reshape(fresh.shape), fresh)
 
-    def total(self, value: Symbols, axes: Sequence[int], scale: float = 1) -> Symbols:
+    def total(self, value: Symbols, axes: Sequence[int]) -> Symbols:
         """The sum over these axes, which stay with length 1."""
         shape = [
             1 if axis in np.mod(axes, len(value.shape)) else size for axis, size in enumerate(value.shape)
         ]
         into = np.broadcast_to(np.arange(np.prod(shape)).reshape(shape), value.shape).ravel()
         return self.linear(
-            sparse.coo_array((np.full(len(into), scale), (into, np.arange(len(into))))), value, shape
+            sparse.coo_array((np.ones(len(into)), (into, np.arange(len(into))))), value, shape
         )
 
     def maximum(self, value: Symbols) -> Symbols:
