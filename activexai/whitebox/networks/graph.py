@@ -137,9 +137,7 @@ class Graph:
             1 if axis in np.mod(axes, len(value.shape)) else size for axis, size in enumerate(value.shape)
         ]
         into = np.broadcast_to(np.arange(np.prod(shape)).reshape(shape), value.shape).ravel()
-        return self.linear(
-            sparse.coo_array((np.ones(len(into)), (into, np.arange(len(into))))), value, shape
-        )
+        return self.linear(sparse.coo_array((np.ones(len(into)), (into, np.arange(len(into))))), value, shape)
 
     def maximum(self, value: Symbols) -> Symbols:
         """The largest along the first axis, as a tournament: max(a, b) = b + relu(a − b)."""
