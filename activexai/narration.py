@@ -276,7 +276,7 @@ class Narrator:
         """What is said of variables that are not bits: that they are in the box, or else as in the point."""
         if self._binary:
             return ()
-        box = box or self._vocabulary.box().pinned(point, np.ones(len(point), bool))
+        box = box or self._vocabulary.whole.pinned(point, np.ones(len(point), bool))
         return tuple(self._vocabulary.condition(variable, box) for variable in variables)
 
     def _outputs(self) -> list[Any]:

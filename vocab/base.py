@@ -72,7 +72,7 @@ class Vocabulary(ABC):
 
     def condition(self, index: int, box: Box) -> Condition:
         """What a box says about one variable that is not a bit."""
-        whole, name, missing = self._whole, self.wording(index).name, bool(box.missing[index])
+        whole, name, missing = self.whole, self.wording(index).name, bool(box.missing[index])
         low, high = float(box.low[index]), float(box.high[index])
         if low > high:
             return Condition(index, name, missing=True, categories=())
@@ -83,7 +83,7 @@ class Vocabulary(ABC):
 
     def limits(self) -> tuple[Condition, ...]:
         """Every variable's whole range, with both ends stated."""
-        whole = self._whole
+        whole = self.whole
         conditions = (self.condition(index, whole) for index in range(len(self)))
         return tuple(
             condition if condition.categories is not None else replace(condition, low=low, high=high)
@@ -95,7 +95,8 @@ class Vocabulary(ABC):
         return BitsScene(len(self))
 
     @cached_property
-    def _whole(self) -> Box:
+    def whole(self) -> Box:
+        """`box()`, which for a table goes through every row, kept for reuse."""
         return self.box()
 
     def alternatives(self) -> Iterator[Vocabulary]:

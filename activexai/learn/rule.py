@@ -187,7 +187,6 @@ class RuleLearner:
         return []
 
     def _judge(self, formula: Formula, fuller: Formula) -> tuple[Learned | None, list[BoolArray]]:
-        trial = self._on_trial(formula, fuller)
         if self._prover is not None:
             row = self._prover.counterexample(formula, implies=False)
             if row is None:
@@ -195,6 +194,7 @@ class RuleLearner:
             # A long formula is slow to fit, so each fit gets several counterexamples.
             more = (self._prover.counterexample(formula, implies=False) for _ in range(formula.size // 6))
             return None, [row, *(other for other in more if other is not None)]
+        trial = self._on_trial(formula, fuller)
         # A map always has rare exceptions, and a rule that listed them all would not be short.
         patience = PATIENT if self._distribution.sparse else STRICT
         if self._tester.passes(trial.hunting(), patience):

@@ -24,6 +24,8 @@ from activexai.whitebox.exact import TOO_LONG, Exact, SetAside
 Duels = list[tuple[int, int]]
 # The most cases in one formula, and in all those of one question without white_box=True.
 _MAX_CUBES, _CUBES_IN_ALL = 2_000, 4_000
+#: How many boxes a search may look at to widen an interval by one step.
+BOXES_TO_WIDEN = 50
 
 
 class BoxProver(Exact):
@@ -31,7 +33,7 @@ class BoxProver(Exact):
         super().__init__(probe)
         self._rng, self._widening, self._cubes_tried = rng, False, 0
         self._vocabulary = probe.caller.vocabulary
-        self._whole = self._vocabulary.box().pinned(self._distribution.centre, ~self._distribution.free)
+        self._whole = self._vocabulary.whole.pinned(self._distribution.centre, ~self._distribution.free)
         self._accepted = np.array([probe.accepts(Answer(label, label)) for label in labels])
         self._unconfirmed: list[tuple[Point, bool]] = []
 
@@ -110,9 +112,11 @@ class BoxProver(Exact):
     def _find(self, box: Box, *, outcome: bool) -> Point | None:
         self._probe.budget.check_time()
         try:
-            row = self._search(box, self._goals(outcome), outcome)
+            return self._to_confirm(self._search(box, self._goals(outcome), outcome), outcome)
         except Unknown as unknown:
             raise self._unknown(str(unknown)) from None
+
+    def _to_confirm(self, row: Point | None, outcome: bool) -> Point | None:
         if row is not None:
             self._unconfirmed.append((row, outcome))
         return row

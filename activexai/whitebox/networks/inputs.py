@@ -25,7 +25,7 @@ class Inputs:
     """
 
     def __init__(self, vocabulary: Vocabulary, features: Callable[[Point], Floats]) -> None:
-        self.vocabulary, self.whole = vocabulary, vocabulary.box()
+        self.vocabulary, self.whole = vocabulary, vocabulary.whole
         self.centre = centre = vocabulary.distribution.centre
         whole, count = self.whole, len(centre)
         widths = [len(whole.categories[v]) if v in whole.categories else 1 for v in range(count)]

@@ -12,7 +12,7 @@ from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
 from activexai.vocab.box import MISSING, Box, tidy
 from activexai.vocab.distribution import Point
-from activexai.whitebox.box_prover import BoxProver, Duels
+from activexai.whitebox.box_prover import BOXES_TO_WIDEN, BoxProver, Duels
 from activexai.whitebox.exact import TOO_LONG, WITHIN_ROUNDING
 from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.bounds import Bounds
@@ -26,7 +26,6 @@ _MAX_LISTED, _MAX_COMBINATIONS, _LARGEST_BATCH = 2**16, 10_000, 256
 _BOXES_OF_BITS, _BOXES_OF_NUMBERS = 400, 2_000
 # Splitting works in few dimensions. In many, a ReLU network soon goes to the integer program instead.
 _FEW_NUMBERS, _BOXES_OF_FEW, _BOXES_OF_MANY = 8, 300, 4
-_BOXES_TO_WIDEN = 50
 # Without white_box=True, the most undecided ReLUs that go to the integer program.
 _MAX_SWITCHES = 24
 # Without white_box=True, the most points that one question may list.
@@ -83,8 +82,7 @@ class NetworkProver(BoxProver):
             return super().changing_at_most(count, insist=insist)
         changes = itertools.combinations(order[::-1].tolist(), count)
         row = self._first_of(np.array(list(map(self._distribution.flipped, changes))), False)
-        self._unconfirmed += [] if row is None else [(row, False)]
-        return row
+        return self._to_confirm(row, False)
 
     def _stops(self, variable: int, upwards: bool) -> Floats:
         stops = np.linspace(self._whole.low[variable], self._whole.high[variable], _STOPS + 1)
@@ -95,7 +93,7 @@ class NetworkProver(BoxProver):
         pending, looked_at, doubt = [(box, goals)] if goals else [], 0, None
         numbers = not self._distribution.binary
         limit = _BOXES_OF_NUMBERS if numbers else np.inf if self.required else _BOXES_OF_BITS
-        limit = _BOXES_TO_WIDEN if self._widening else limit
+        limit = BOXES_TO_WIDEN if self._widening else limit
         many = ((box.low < box.high) & ~self._inputs.integer).sum() > _FEW_NUMBERS
         before_milp = _BOXES_OF_MANY if many else _BOXES_OF_FEW
         while pending:
@@ -234,9 +232,9 @@ class NetworkProver(BoxProver):
     def _solved(self, box: Box, goals: list[Duels]) -> Point | None:
         inputs, limits, close = self._inputs, self._inputs.limits(box), False
         whole_numbers = (inputs.integer & ~box.missing)[inputs.variable]
+        self._bounds.propagate(*limits)
         for goal in goals:
             leads = self._leads(goal)
-            self._bounds.propagate(*limits)
             highest = self._bounds.upper(np.vstack([leads, -leads]))[0]
             margin = self._network.rounding + TOLERANCE * max(1, np.abs(highest).max())
             if highest[: len(leads)].min() < -self._network.rounding:

@@ -36,7 +36,7 @@ class Cells:
 
     def boxes(self, variable: int) -> Iterator[Box]:
         """For each cell of a variable, the box in which it is the only one."""
-        whole, own = self.vocabulary.box(), np.arange(len(self.starts) - 1) == variable
+        whole, own = self.vocabulary.whole, np.arange(len(self.starts) - 1) == variable
         for low, high in zip(self.low[self.of(variable)], self.high[self.of(variable)], strict=True):
             box = whole.pinned(np.full(len(own), low), own)
             yield box if low == high else box.between(variable, low, high)
@@ -64,7 +64,7 @@ def cut(
     features_of: Callable[[Point], Floats],
 ) -> Cells:
     """Cells for features that each rise with their variable, and are compared with these thresholds."""
-    box, edges = vocabulary.box(), _edges(vocabulary, owners, thresholds, features_of)
+    box, edges = vocabulary.whole, _edges(vocabulary, owners, thresholds, features_of)
     lows, highs = [], []
     for variable in range(len(vocabulary)):
         if variable in box.categories or vocabulary.distribution.binary:
@@ -94,7 +94,7 @@ def _edges(
 
     They are found by bisection through the model's own preprocessing, for all thresholds at once.
     """
-    box, centre = vocabulary.box(), vocabulary.distribution.centre
+    box, centre = vocabulary.whole, vocabulary.distribution.centre
     if vocabulary.distribution.binary:
         return {}
     numeric = box.low < box.high

@@ -1,6 +1,7 @@
 """Branch and bound over the cells of a tree ensemble."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
 from activexai.vocab.box import MISSING, Box
 from activexai.vocab.distribution import Point
-from activexai.whitebox.box_prover import BoxProver, Duels
+from activexai.whitebox.box_prover import BOXES_TO_WIDEN, BoxProver, Duels
 from activexai.whitebox.exact import TOO_LONG
 from activexai.whitebox.trees.leaves import Leaves
 from activexai.whitebox.trees.readers import Floats
@@ -18,9 +19,9 @@ from activexai.whitebox.trees.readers import Floats
 if TYPE_CHECKING:
     from activexai.whitebox.trees._bounds import Problem
 
-# How many boxes may be looked at: for one question without white_box=True; to widen an interval by one step;
-# and to count changes, unless the user insists.
-_BOXES, _BOXES_TO_WIDEN, _BOXES_TO_COUNT = 3_000, 50, 100
+# How many boxes may be looked at: for one question without white_box=True, and to count changes unless the
+# user insists.
+_BOXES, _BOXES_TO_COUNT = 3_000, 100
 
 
 class TreeProver(BoxProver):
@@ -29,6 +30,10 @@ class TreeProver(BoxProver):
         self._leaves, self._cells = leaves, leaves.cells
         self._boxes = 0
         self._home = self._cells.holding(self._distribution.centre)
+
+    @cached_property
+    def _home_scores(self) -> Floats:
+        return self._leaves.sums(self._home)
 
     def order(self) -> IndexArray:
         """By how much the trees stand to change when each variable alone leaves the instance's cell."""
@@ -52,11 +57,10 @@ class TreeProver(BoxProver):
         row = self._hunt(
             self._leaves.counting(self._home), self._whole, self._goals(False), False, patience, count
         )
-        self._unconfirmed += [] if row is None else [(row, False)]
-        return row
+        return self._to_confirm(row, False)
 
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
-        patience = _BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES - self._boxes
+        patience = BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES - self._boxes
         return self._hunt(self._leaves, box, goals, outcome, patience)
 
     def _hunt(
@@ -81,7 +85,7 @@ class TreeProver(BoxProver):
             leads = scores[:, winners] - scores[:, losers] + np.outer(~leaves.exact[reachable], handicap)
             leads, base = np.ascontiguousarray(leads.T), leaves.base[winners] - leaves.base[losers] - handicap
             if changes is not None:
-                at_home = self._leaves.sums(self._home)
+                at_home = self._home_scores
                 leads, base = _within(leads, base, at_home[winners] - at_home[losers], scores[:, -1], changes)
             bound = (base + np.maximum.reduceat(leads, starts, axis=1).sum(axis=1)).min()
             if bound >= -leaves.rounding:
