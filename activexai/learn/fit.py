@@ -1,6 +1,7 @@
 """The smallest formulas that match every example: gates, normal forms, and mixtures of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def _peeled(sample: Sample, max_terms: int) -> Iterator[Formula]:
                 for inner in _innermost(rest, max_terms):
                     yield literal | inner if decided[0] else ~literal & inner
                 return
-    flipped = (Sample(sample.rows, sample.labels ^ values, sample.features) for values in sample.rows.T)
+    flipped = (replace(sample, labels=sample.labels ^ values) for values in sample.rows.T)
     rests = {column: rest.without([column]).distinct() for column, rest in enumerate(flipped)}
     possible = [column for column, rest in rests.items() if rest.consistent]
     if possible:

@@ -7,7 +7,7 @@ The merge that makes the most rows coincide without a contradiction is the least
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ class _Merges:
         gate: Formula = parity(parts) if self.count is None else at_least(self.count, parts)
         output = _Merges(columns[None], values[None], self.count).outputs(sample.rows)[0]
         rest = sample.without(columns.tolist())
-        return Sample(np.c_[rest.rows, output], sample.labels, (*rest.features, gate)).distinct()
+        return replace(rest, rows=np.c_[rest.rows, output], features=(*rest.features, gate)).distinct()
 
 
 def merged(sample: Sample) -> Iterator[Sample]:
