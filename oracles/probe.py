@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,10 @@ class Probe:
 
     def accepts(self, answer: Answer) -> bool:
         return self.target.holds(answer) == self.wanted
+
+    def accepts_label(self, label: Any, *, of_target: bool = False) -> bool:
+        """For a white box, which gives a bare label: the model's, or with `of_target`, whether the target holds."""
+        return bool(label == self.wanted) if of_target else self.accepts(Answer(label, label))
 
     def outcomes(self) -> BoolArray:
         """The outcome of every call so far, oldest first."""

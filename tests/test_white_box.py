@@ -169,3 +169,10 @@ def test_a_tree_too_tangled_for_a_rule_still_gets_a_proved_implication(seed):
     assert rule.evidence.kind == "proved"
     assert rule.formula(rows).any()
     assert tree.predict(rows[rule.formula(rows)]).all()
+
+
+def test_export_reads_a_supplied_output_as_the_prover_does():
+    encoding = Encoding(CLAUSES, inputs=INPUTS, output=4)
+    explainer = Explainer(~ENCODED, Bits(30), target=lambda label: not label, white_box=encoding)
+    assert explainer.validate(ENCODED).evidence.kind == "proved"
+    assert explainer.cnf().agreement == (128, 128)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from activexai.evidence import Evidence
 from activexai.logic.diagram import Diagram, Term
 from activexai.logic.formula import BoolArray, Formula
-from activexai.oracles.base import Answer
 from activexai.oracles.budget import STOPS
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
@@ -34,7 +33,7 @@ class BoxProver(Exact):
         self._rng, self._widening, self._cubes_tried = rng, False, 0
         self._vocabulary = probe.caller.vocabulary
         self._whole = self._vocabulary.whole.pinned(self._distribution.centre, ~self._distribution.free)
-        self._accepted = np.array([probe.accepts(Answer(label, label)) for label in labels])
+        self._accepted = np.array([probe.accepts_label(label) for label in labels])
         self._unconfirmed: list[tuple[Point, bool]] = []
 
     @abstractmethod

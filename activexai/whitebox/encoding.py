@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from activexai.logic.sat import Solver
 from activexai.oracles.base import Oracle
+from activexai.oracles.probe import Probe
+from activexai.oracles.targets import Label
 from activexai.vocab import Vocabulary
 
 
@@ -63,6 +65,11 @@ class Encoding(Oracle):
                 f"the CNF has {len(self.inputs)} inputs, but the vocabulary has {len(vocabulary)} variables"
             )
         return vocabulary
+
+    def stands_for_target(self, probe: Probe) -> bool:
+        """A single output literal stands for the label `True`, or for the target where that is no such label."""
+        boolean_label = isinstance(probe.target, Label) and probe.target.value in (False, True)
+        return self.single_output and not boolean_label and probe.caller.oracle is not self
 
     def solver(self, **options: Any) -> Solver:
         return Solver(self.clauses, inputs=self.inputs, top=self.top, **options)

@@ -3,12 +3,10 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from activexai.logic.formula import TRUE
-from activexai.oracles.base import Answer
 from activexai.oracles.probe import Probe
 from activexai.oracles.route import RouteOracle
 from activexai.results import Result, Rule, Validation, Why
@@ -29,9 +27,12 @@ def measured_cnf(
     cnf, distribution = white_box.cnf(probe.target, bits, horizon), probe.distribution
     count = int(min(_FRESH_INPUTS - 1, probe.budget.calls_left))
     points = np.vstack([distribution.centre, distribution.draw(rng, count)])
-    answers, labelled = probe.caller.ask(points), probe.target.labelled and not _about_the_target(cnf, probe)
+    of_target = white_box.stands_for_target(probe)
+    answers, labelled = probe.caller.ask(points), probe.target.labelled and not of_target
     own = [answer.label if labelled else probe.accepts(answer) for answer in answers]
-    encoded = [label if labelled else _accepts(cnf, probe, label) for label in cnf.labels(points)]
+    encoded = [
+        label if labelled else probe.accepts_label(label, of_target=of_target) for label in cnf.labels(points)
+    ]
     return replace(cnf, agreement=(sum(a == b for a, b in zip(own, encoded, strict=True)), len(points)))
 
 
@@ -60,9 +61,14 @@ def certificate_for(
     pinned = set(np.flatnonzero(~distribution.free).tolist()) | set(
         result.variables if isinstance(result, Why) else ()
     )
+    of_target = white_box.stands_for_target(probe)
     for width in _WIDTHS_TRIED if bits is None else (bits,):
         cnf = measured_cnf(white_box, probe, rng, width, None)
-        outcome = [literal for label, literal in cnf.outputs.items() if _accepts(cnf, probe, label)]
+        outcome = [
+            literal
+            for label, literal in cnf.outputs.items()
+            if probe.accepts_label(label, of_target=of_target)
+        ]
         assumed = cnf.assumptions(distribution.centre, sorted(pinned))
         if isinstance(result, Why):
             kept = ", ".join(result.features) or "nothing"
@@ -82,21 +88,4 @@ def certificate_for(
             return certificate
     raise ValueError(
         f"there is no certificate: the claim has a counterexample in the CNF ({cnf.description})"
-    )
-
-
-def _about_the_target(cnf: ModelCNF, probe: Probe) -> bool:
-    """A planner's CNF, and a user's with one output for a label that is not Boolean, say whether the target holds."""
-    if isinstance(probe.caller.oracle, RouteOracle):
-        return True
-    return set(cnf.outputs) == {False, True} and probe.answer(probe.distribution.centre).label not in (
-        False,
-        True,
-        None,
-    )
-
-
-def _accepts(cnf: ModelCNF, probe: Probe, label: Any) -> bool:
-    return (
-        bool(label == probe.wanted) if _about_the_target(cnf, probe) else probe.accepts(Answer(label, label))
     )

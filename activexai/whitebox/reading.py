@@ -72,6 +72,12 @@ class WhiteBox:
             prover.required = self.required
         yield prover
 
+    def stands_for_target(self, probe: Probe) -> bool:
+        """Whether its CNF's outputs say that the target holds, rather than which label the model gives."""
+        return isinstance(self.form, AStar) or (
+            isinstance(self.form, Encoding) and self.form.stands_for_target(probe)
+        )
+
     def cnf(self, target: Target, bits: int, horizon: float | None) -> ModelCNF:
         form, vocabulary = self.form, self.vocabulary
         if form is None:

@@ -7,9 +7,7 @@ import numpy as np
 from activexai.evidence import Evidence
 from activexai.logic.formula import BoolArray, Formula, IndexArray
 from activexai.logic.sat import Solver
-from activexai.oracles.base import Answer
 from activexai.oracles.probe import Probe
-from activexai.oracles.targets import Label
 from activexai.whitebox.encoding import Encoding
 from activexai.whitebox.exact import Exact, SetAside
 
@@ -28,11 +26,8 @@ class SatProver(Exact):
     ) -> None:
         super().__init__(probe)
         self._encoding, self._solver, self._rng, self._supplied = encoding, solver, rng, supplied
-        accepted = (
-            {label: probe.accepts(Answer(label, label)) for label in encoding.outputs}
-            if _about_labels(probe, encoding)
-            else {False: not probe.wanted, True: probe.wanted}
-        )
+        of_target = encoding.stands_for_target(probe)
+        accepted = {label: probe.accepts_label(label, of_target=of_target) for label in encoding.outputs}
         self._outcome = {
             value: solver.any_of(
                 [literal for label, literal in encoding.outputs.items() if accepted[label] == value]
@@ -106,9 +101,3 @@ class SatProver(Exact):
         if agreed < len(rows):
             raise SetAside(f"the encoding agrees with the model on only {agreed} of {len(rows)} inputs")
         self._compared = len(rows)
-
-
-def _about_labels(probe: Probe, encoding: Encoding) -> bool:
-    """A single output literal stands for the label `True`, or for the target where that is no such label."""
-    boolean_label = isinstance(probe.target, Label) and probe.target.value in (False, True)
-    return boolean_label or not encoding.single_output or probe.caller.oracle is encoding
