@@ -23,7 +23,7 @@ video: .venv/.video
 
 # The torch release that the tests are known to pass with.
 .venv/.video: .venv/.core
-	$(BIN)/pip install -q torch==2.13.0 -e '.[video]'
+	$(BIN)/pip install -q torch==2.13.0 -e '.[image,text,video]'
 	touch $@
 
 .venv/.dev: .venv/.video

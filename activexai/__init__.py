@@ -3,8 +3,9 @@
 from activexai.evidence import Evidence
 from activexai.explainer import Explainer
 from activexai.logic.formula import Formula
-from activexai.results import Relevant, Result, Rule, Validation, Why, WhyNot
+from activexai.results import Relevant, Result, Rule, Survey, Validation, Why, WhyNot
 from activexai.storage import load
+from activexai.survey import explain_all
 
 __all__ = [
     "Evidence",
@@ -13,8 +14,10 @@ __all__ = [
     "Relevant",
     "Result",
     "Rule",
+    "Survey",
     "Validation",
     "Why",
     "WhyNot",
+    "explain_all",
     "load",
 ]

@@ -1,154 +1,161 @@
 """Turning what the algorithms found into results in the user's words."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from activexai.evidence import Evidence
+from activexai.evidence import CONFIRMED, Evidence
+from activexai.learn.real_rule import RealRule
 from activexai.learn.relevance import Relevance
 from activexai.learn.rule import Learned
-from activexai.logic.formula import BoolArray, Formula, Literal, all_of
+from activexai.logic.formula import TRUE, BoolArray, Formula, IndexArray, Literal, all_of
 from activexai.logic.words import counted, listing, names
 from activexai.oracles.probe import Probe
-from activexai.oracles.route import Route, RouteOracle
 from activexai.oracles.route_targets import NO_ROUTE
-from activexai.oracles.targets import quoted
+from activexai.oracles.targets import Label, quoted
 from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
-from activexai.report.scenes import MapScene, Scene
 from activexai.results import Relevant, Rule, Validation, Why, WhyNot
-from activexai.vocab import Grid
+from activexai.routing import route_in_words, smallest_reroute, with_routes
+from activexai.vocab import Table
 from activexai.vocab.box import Box
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Point
 from activexai.whitebox.planner import Reach
 
-_TURNS_LISTED, _LABELS_LISTED, _CONDITIONS_LISTED = 16, 12, 32
+_LABELS_LISTED, _PARTS_LISTED = 12, 32
+
+
+@dataclass
+class Findings:
+    """What was found out about a why besides that it holds. The names are those of `Why`."""
+
+    survives_hiding: bool | None = None
+    second_fill: bool | None = None
+    second_fill_name: str = ""
+    background_alone: bool | None = None
+    blank_alone: bool | None = None
+    coverage: float | None = None
+    precision: float | None = None
+    #: How many real rows meet it, and how many of them `precision` rests on.
+    rows: int = 0
+    rows_asked: int = 0
+    conflict: Point | None = None
 
 
 class Narrator:
     """It makes no calls: every input that it describes has been asked about already."""
 
-    def __init__(self, probe: Probe, calls: int, notes: Iterable[str]) -> None:
-        self._probe, self._calls, self._notes = probe, calls, list(notes)
-        self._vocabulary = probe.caller.vocabulary
-        self._centre, self._binary = probe.distribution.centre, probe.distribution.binary
+    def __init__(self, probe: Probe, notes: Iterable[str]) -> None:
+        self._probe, self._notes, self._vocabulary = probe, list(notes), probe.caller.vocabulary
+        self._centre = self._vocabulary.distribution.centre
+        self._own = self._vocabulary.described(self._centre)
+        self._binary = self._own.dtype == bool
 
-    def relevant(self, relevance: Relevance, evidence: Evidence) -> Relevant:
-        variables = sorted(relevance.witnesses)
-        rows = np.array([relevance.witnesses[variable] for variable in variables], bool)
-        inputs = self._vocabulary.inputs(rows.reshape(-1, len(self._centre)))
-        found = f"{len(variables)} of {counted(len(self._centre), self._vocabulary.noun)}"
+    def relevant(self, witnesses: Mapping[int, tuple[Point, Point]], evidence: Evidence) -> Relevant:
+        variables = self._vocabulary.reported(sorted(witnesses)).tolist()
+        pairs = [witnesses[variable] for variable in sorted(witnesses)]
+        inputs = self._batch([point for pair in pairs for point in pair])
+        found = f"{len(variables)} of {counted(len(self._own), self._vocabulary.noun)}"
         listed = (
             f": {names([self._vocabulary.wording(variable) for variable in variables])}" if variables else ""
         )
         return Relevant(
-            pairs=inputs.reshape(len(variables), 2, *inputs.shape[1:]),
+            pairs=(
+                inputs.reshape(len(pairs), 2, *inputs.shape[1:])
+                if isinstance(inputs, np.ndarray)
+                else tuple(inputs[first : first + 2] for first in range(0, len(inputs), 2))
+            ),
             missed=None if evidence.kind == "partial" else evidence.error,
-            **self._common(
+            **self.common(
                 f"whether {self._probe.claim} was found to depend on {found}{listed}", variables, evidence
             ),
         )
 
     def rule(self, learned: Learned, relevance: Relevance, reach: Reach | None, *, implies: bool) -> Rule:
-        formula, claim = learned.formula.named(self._vocabulary.wording), self._probe.claim
-        if not formula.size:
-            outcome = self._probe.target.describe(bool(formula(self._centre[None])[0]))
-            sentence = (
-                f"{outcome}, for every input"
-                if learned.evidence.kind == "proved"
-                else f"no rule was found for when {claim}"
-            )
-        else:
-            sentence = f"{formula} ⇒ {claim}" if implies else f"{claim} ⇔ {formula}"
-        notes = []
-        if formula.size and (implies or learned.evidence.kind != "proved"):
-            outcome = f"the cases where {claim}" if implies else "the rarer outcome"
-            share = "an unknown share" if learned.coverage is None else f"about {learned.coverage:.0%}"
-            notes.append(f"It covers {share} of {outcome}.")
-        otherwise = self._probe.target.describe(False)
-        if (
-            isinstance(self._probe.caller.oracle, RouteOracle)
-            and None in self._outputs()
-            and NO_ROUTE not in otherwise
-        ):
+        formula, notes = learned.formula.named(self._vocabulary.wording), []
+        otherwise, outputs = self._probe.target.describe(False), self._probe.caller.remembered()
+        unrouted = not self._probe.caller.oracle.gives_labels and any(
+            answer.output is None for answer in outputs
+        )
+        if unrouted and NO_ROUTE not in otherwise:
             notes.append(f"Some maps had no route at all; they count as: {otherwise}.")
+        rerouted = smallest_reroute(self._probe, formula, relevance.witnesses)
         return Rule(
-            formula=formula,
-            implies=implies,
-            coverage=learned.coverage,
             radius=None if reach is None else reach.radius,
             counterexample=None if reach is None or reach.row is None else self._vocabulary.single(reach.row),
-            **self._common(
-                sentence,
+            **self._rule(
+                replace(learned, formula=formula),
                 formula.variables,
-                learned.evidence,
                 notes + self._reach(reach),
-                rerouted=self._cause(formula, relevance),
-                starts_with_name=implies and bool(formula.size),
+                implies,
+                rerouted,
             ),
         )
 
-    def why(self, reason: Reason, survives_hiding: bool | None) -> Why:
+    def real_rule(
+        self, learned: RealRule, variables: Iterable[int], conditions: tuple[Condition, ...], *, implies: bool
+    ) -> Rule:
+        reported = self._vocabulary.reported(sorted(variables)).tolist()
+        return Rule(
+            conditions=conditions,
+            conflict=None if learned.conflict is None else self._batch(learned.conflict),
+            **self._rule(learned, reported, self._conflict(learned.conflict), implies),
+        )
+
+    def why(self, reason: Reason, found: Findings) -> Why:
         variables, answer = np.flatnonzero(reason.kept).tolist(), self._probe.answer(self._centre)
-        formula = self._as_in(self._centre if self._binary else reason.kept, variables)
+        formula = self._as_in(self._own if self._binary else reason.kept, variables)
         conditions = self._conditions(self._centre, variables, reason.box)
         outcome, proved = self._probe.claim, reason.evidence.kind == "proved"
-        if self._probe.target.label(answer) not in (True, False) and not self._probe.target.labelled:
-            self._notes.append(f"{_capital(self._probe.target.report(answer))}.")
+        if (remark := self._probe.target.remark(answer)) is not None:
+            self._notes.append(f"{_capital(remark)}.")
         if variables:
-            sentence = f"{outcome} because {_listed(conditions) or formula}"
+            sentence = f"{outcome} because {_listed(conditions) or self._phrase(self._own, variables, reason.blocks)}"
         else:
             sentence = f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"
-        notes = []
-        if survives_hiding is not None:
-            hidden = f"{'that' if len(variables) == 1 else 'those'} hidden"
-            notes.append(
-                f"With {hidden} the answer stays, so there are other reasons."
-                if survives_hiding
-                else f"With {hidden} the answer changes."
-            )
-        witnesses = np.array(reason.witnesses, self._centre.dtype).reshape(-1, len(self._centre))
         return Why(
             label=self._probe.target.label(answer),
             formula=formula,
-            witnesses=self._vocabulary.inputs(witnesses) if proved else None,
-            survives_hiding=survives_hiding,
+            witnesses=self._batch(reason.witnesses) if proved else None,
+            survives_hiding=found.survives_hiding,
+            second_fill=found.second_fill,
+            background_alone=found.background_alone,
+            blank_alone=found.blank_alone,
+            coverage=found.coverage,
+            precision=found.precision,
+            conflict=None if found.conflict is None else self._batch(found.conflict),
             conditions=conditions,
             within=() if self._binary else self._vocabulary.limits(),
-            **self._common(sentence, variables, reason.evidence, notes),
+            **self.common(
+                sentence,
+                self._vocabulary.reported(variables).tolist(),
+                reason.evidence,
+                self._findings(found, len(variables)),
+            ),
         )
 
-    def why_not(self, change: Change, wanted: Any) -> WhyNot:
-        target, row = self._probe.target, change.row
-        now = [f"As it is, {target.report(self._probe.answer(self._centre))}."]
-        if locked := self._names(self._probe.locked):
+    def why_not(self, change: Change) -> WhyNot:
+        probe, target, row = self._probe, self._probe.target, change.row
+        now = [f"As it is, {target.report(probe.answer(self._centre))}."]
+        if locked := self._names(probe.locked):
             now.append(f"Locked, and so not changed: {listing(locked)}.")
         if row is None:
-            seen = {answer.label for answer in self._probe.caller.remembered()} if target.labelled else set()
-            if (
-                self._probe.wanted
-                and self._probe.caller.oracle.labels is None
-                and 1 < len(seen) <= _LABELS_LISTED
-            ):
-                now.append(f"The labels that the model gave: {listing(sorted(map(quoted, seen)))}.")
-            how = "there is no change" if change.evidence.kind == "proved" else "no change was found"
-            common = self._common(f"{how} after which {self._probe.claim}", [], change.evidence, now)
-            return WhyNot(label=wanted, input=None, route=None, **common)
-        answer, changed = self._probe.answer(row), row != self._centre
-        variables, rest = (
-            np.flatnonzero(changed).tolist(),
-            np.flatnonzero(~changed & self._probe.distribution.free).tolist(),
-        )
-        condition = _listed(self._conditions(row, variables)) or str(self._as_in(row, variables))
-        if self._probe.distribution.spread and len(rest) < len(variables):
-            count = counted(len(variables), self._vocabulary.noun)
+            return self._no_change(change.evidence, now)
+        answer, other = probe.answer(row), self._vocabulary.described(row)
+        variables = np.flatnonzero(other != self._own).tolist()
+        condition = _listed(self._conditions(row, variables)) or self._phrase(other, variables, change.blocks)
+        if not variables:
+            condition = f"the input is another one, in which no {self._vocabulary.noun} differs"
+        elif probe.distribution.spread and len(rest := np.flatnonzero(other & probe.distribution.free)) < len(
+            variables
+        ):
+            count = f"{counted(len(variables), self._vocabulary.noun)} are {self._hidden}"
             condition = (
-                f"{count} are hidden, so that only {self._as_in(row, rest)}"
-                if rest
-                else f"all {count} are hidden"
+                f"{count}, so that only {self._phrase(other, rest.tolist())}" if len(rest) else f"all {count}"
             )
         if change.evidence.kind == "proved":
             fewer = f"fewer {self._vocabulary.noun}s"
@@ -157,17 +164,19 @@ class Narrator:
                 if change.smallest
                 else f"No part of it would do, but another change of {fewer} might."
             )
-        route = answer.output if isinstance(answer.output, Route) else None
+        route = None if probe.caller.oracle.gives_labels else answer.output
         if route is not None:
-            now.append(f"The new route: {_turns(route)}.")
+            now.append(f"The new route: {route_in_words(route)}.")
+        if isinstance(changed := self._vocabulary.single(row), str):
+            now.append(f'The text is then: "{textwrap.shorten(changed, 300)}"')
         return WhyNot(
             label=target.label(answer),
-            input=self._vocabulary.single(row),
+            input=changed,
             smallest=change.smallest,
             route=None if route is None else tuple(route),
-            **self._common(
+            **self.common(
                 f"{target.report(answer)} if {condition}",
-                variables,
+                self._vocabulary.reported(variables, row).tolist(),
                 change.evidence,
                 now,
                 changed=row,
@@ -178,84 +187,138 @@ class Narrator:
     def validation(
         self,
         formula: Formula,
-        row: BoolArray | None,
+        row: Point | None,
         evidence: Evidence,
         reach: Reach | None,
         *,
         implies: bool,
+        variables: Iterable[int] | None = None,
     ) -> Validation:
-        formula = formula.named(self._vocabulary.wording)
+        """`variables` are the columns of a table, where the formula is over conditions on them."""
+        formula = formula.named(self._vocabulary.wording) if variables is None else formula
         holds = None if evidence.kind == "partial" else row is None
         verdict = {True: "it holds", False: "it does not hold", None: "it is not settled"}[holds]
         claim = f"{formula} ⇒ {self._probe.claim}" if implies else f"{self._probe.claim} ⇔ {formula}"
-        notes = []
+        notes = self._reach(reach)
         if row is not None:
-            value = "true" if formula(row[None])[0] else "false"
+            value = "false" if self._probe.holds(row) else "true"
             actual = self._probe.target.report(self._probe.answer(row))
             notes.append(f"On the counterexample the formula is {value}, but {actual}.")
+        reported = (
+            formula.variables if variables is None else self._vocabulary.reported(sorted(variables)).tolist()
+        )
         return Validation(
             formula=formula,
             holds=holds,
             counterexample=None if row is None else self._vocabulary.single(row),
             implies=implies,
             radius=None if reach is None else reach.radius,
-            **self._common(
-                f"{verdict} that {claim}", formula.variables, evidence, self._reach(reach) + notes
-            ),
+            **self.common(f"{verdict} that {claim}", reported, evidence, notes),
         )
 
-    def _common(
+    def common(
         self,
         sentence: str,
         variables: Iterable[int],
         evidence: Evidence,
         notes: Iterable[str] = (),
         *,
-        changed: BoolArray | None = None,
+        changed: Point | None = None,
         rerouted: BoolArray | None = None,
         starts_with_name: bool = False,
     ) -> dict[str, Any]:
-        variables = tuple(variables)
+        """The fields that every result has."""
+        probe, variables, noise = self._probe, tuple(variables), self._probe.caller.noise
+        notes = [*notes, *self._notes, *self._vocabulary.remarks()]
+        if noise.noticed:
+            notes.append(
+                f"The model is randomised: {noise.rate:.1%} of repeated calls strayed from their input's "
+                "commonest answer, which is what this is about."
+            )
+        assumption = (
+            probe.knowledge.assumption(self._vocabulary.noun) if evidence.scope != CONFIRMED else None
+        )
         return {
             "sentence": f"{sentence if starts_with_name else _capital(sentence)}.",
-            "notes": (*notes, *self._notes, *self._vocabulary.remarks()),
-            "evidence": evidence,
+            "notes": tuple(notes),
+            "evidence": replace(evidence, assumption=assumption, noise=noise.rate if noise.noticed else None),
             "variables": variables,
             "features": tuple(self._names(variables)),
-            "calls": self._calls,
-            "seconds": self._probe.budget.seconds,
-            "scene": self._with_routes(self._vocabulary.scene(changed), rerouted),
+            "calls": probe.budget.report_calls(),
+            "seconds": probe.budget.seconds,
+            "scene": with_routes(self._vocabulary.scene(changed), probe, rerouted),
         }
 
-    def _with_routes(self, scene: Scene, rerouted: BoolArray | None) -> Scene:
-        oracle, grid = self._probe.caller.oracle, self._vocabulary
-        if not (isinstance(scene, MapScene) and isinstance(oracle, RouteOracle) and isinstance(grid, Grid)):
-            return scene
-        route = self._probe.answer(self._centre).output
-        layout = oracle.layout(grid, route)
-        scene = replace(
-            scene, route=route and route.cells, ends=layout[:2] if layout else (), via=self._probe.target.via
+    def _rule(
+        self,
+        learned: Learned | RealRule,
+        variables: Iterable[int],
+        notes: list[str],
+        implies: bool,
+        rerouted: BoolArray | None = None,
+    ) -> dict[str, Any]:
+        formula, claim, proved = learned.formula, self._probe.claim, learned.evidence.kind == "proved"
+        if formula.size:
+            sentence = f"{formula} ⇒ {claim}" if implies else f"{claim} ⇔ {formula}"
+        elif proved:
+            sentence = f"{self._probe.target.describe(formula == TRUE)}, for every input"
+        else:
+            sentence = f"no rule was found for when {claim}"
+        if formula.size and (implies or not proved):
+            outcome = f"the cases where {claim}" if implies else "the rarer outcome"
+            share = "an unknown share" if learned.coverage is None else f"about {learned.coverage:.0%}"
+            notes = [f"It covers {share} of {outcome}.", *notes]
+        named = implies and bool(formula.size)
+        common = self.common(
+            sentence, variables, learned.evidence, notes, rerouted=rerouted, starts_with_name=named
         )
-        if rerouted is None or (other := self._probe.answer(rerouted).output) is None:
-            return scene
-        changes = np.flatnonzero(rerouted != self._centre).tolist()
-        caption = (
-            f"route if {self._as_in(rerouted, changes)}" if len(changes) == 1 else "route after the change"
-        )
-        return replace(scene, other_route=other.cells, other_caption=caption)
+        return {"formula": formula, "implies": implies, "coverage": learned.coverage, **common}
 
-    def _cause(self, formula: Formula, relevance: Relevance) -> BoolArray | None:
-        """One change to a map, among the formula's cells, that alters the outcome and leaves a route."""
-        if not isinstance(self._probe.caller.oracle, RouteOracle):
-            return None
-        at_instance = self._probe.holds(self._centre)
-        rows = [
-            pair[not at_instance]
-            for variable, pair in relevance.witnesses.items()
-            if variable in formula.variables
+    def _no_change(self, evidence: Evidence, notes: list[str]) -> WhyNot:
+        probe, target = self._probe, self._probe.target
+        seen = {answer.label for answer in probe.caller.remembered()} if target.labelled else set()
+        if probe.wanted and probe.caller.oracle.labels is None and 1 < len(seen) <= _LABELS_LISTED:
+            notes.append(f"The labels that the model gave: {listing(sorted(map(quoted, seen)))}.")
+        how = "there is no change" if evidence.kind == "proved" else "no change was found"
+        wanted = probe.wanted if not isinstance(target, Label) else target.value if probe.wanted else None
+        common = self.common(f"{how} after which {probe.claim}", [], evidence, notes)
+        return WhyNot(label=wanted, input=None, route=None, **common)
+
+    def _findings(self, found: Findings, count: int) -> list[str]:
+        notes = self._conflict(found.conflict)
+        if found.survives_hiding is not None:
+            hidden = f"With {'that' if count == 1 else 'those'} {self._hidden} the answer"
+            notes.append(
+                f"{hidden} stays, so there are other reasons."
+                if found.survives_hiding
+                else f"{hidden} changes."
+            )
+        if found.background_alone is not None:
+            notes.append(f"The background alone {'keeps' if found.background_alone else 'loses'} the answer.")
+        if found.second_fill is not None:
+            other = found.second_fill_name
+            notes.append(
+                f"It also passed a spot check with {other}."
+                if found.second_fill
+                else f"The fills disagree: with {other} it does not hold, so it partly depends on the fill."
+            )
+        if found.coverage is not None and count:
+            rows = counted(found.rows, "real row" if isinstance(self._vocabulary, Table) else "input")
+            asked = "them" if found.rows_asked == found.rows else f"{found.rows_asked:,} that were asked"
+            kept = (
+                "" if found.precision is None else f", and {found.precision:.0%} of {asked} get this answer"
+            )
+            notes.append(f"It applies to {rows} ({100 * found.coverage:.3g}%){kept}.")
+        return notes
+
+    def _conflict(self, pair: Point | None) -> list[str]:
+        if pair is None:
+            return []
+        (first, second), noun = pair[:, 0].astype(int), self._vocabulary.noun
+        return [
+            f"No formula in these {noun}s can be exact: inputs {first} and {second} agree on all of them, "
+            f"but only on {second} is it so that {self._probe.claim}."
         ]
-        rows = [row for row in rows if self._probe.answer(row).output is not None]
-        return min(rows, key=lambda row: (row != self._centre).sum(), default=None)
 
     def _reach(self, reach: Reach | None) -> list[str]:
         if reach is None:
@@ -279,8 +342,26 @@ class Narrator:
         box = box or self._vocabulary.whole.pinned(point, np.ones(len(point), bool))
         return tuple(self._vocabulary.condition(variable, box) for variable in variables)
 
-    def _outputs(self) -> list[Any]:
-        return [answer.output for answer in self._probe.caller.remembered()]
+    def _phrase(self, bits: BoolArray, variables: list[int], blocks: list[IndexArray] | None = None) -> str:
+        """That the variables are as in `bits`: by their blocks if they have any, and only counted if they are many."""
+        vocabulary = self._vocabulary
+        if self._probe.distribution.spread and len(blocks or variables) > _PARTS_LISTED:
+            state = (
+                self._hidden if not bits[variables[0]] else (vocabulary.wording(0).states or ("", "kept"))[1]
+            )
+            return f"{len(variables):,} of the {counted(len(vocabulary), vocabulary.noun)} are {state}"
+        if blocks is None:
+            return str(self._as_in(bits, variables))
+        return str(
+            all_of(Literal(int(b[0]), bool(bits[variables[0]]), vocabulary.block_wording(b)) for b in blocks)
+        )
+
+    @property
+    def _hidden(self) -> str:
+        return (self._vocabulary.wording(0).states or ("hidden",))[0]
+
+    def _batch(self, points: Any) -> Any:
+        return self._vocabulary.inputs(np.array(points, self._centre.dtype).reshape(-1, len(self._centre)))
 
     def _names(self, variables: Iterable[int]) -> list[str]:
         return [self._vocabulary.wording(variable).name for variable in variables]
@@ -293,18 +374,9 @@ class Narrator:
 
 
 def _listed(conditions: tuple[Condition, ...]) -> str:
-    shown = conditions if len(conditions) <= _CONDITIONS_LISTED else conditions[: _CONDITIONS_LISTED // 2]
+    shown = conditions if len(conditions) <= _PARTS_LISTED else conditions[: _PARTS_LISTED // 2]
     return listing([*map(str, shown), *[f"{len(conditions) - len(shown):,} more"] * (shown != conditions)])
 
 
 def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def _turns(route: Route) -> str:
-    cells = [str(cell) for cell in route]
-    turning = np.flatnonzero(np.diff(route.cells, 2, axis=0).any(axis=1)) + 1
-    turns = [cells[place] for place in sorted({0, *turning.tolist(), len(cells) - 1})]
-    if len(turns) > _TURNS_LISTED:
-        turns = [*turns[: _TURNS_LISTED // 2], "…", *turns[-_TURNS_LISTED // 2 :]]
-    return " → ".join(turns)

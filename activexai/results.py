@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
-from activexai.logic.formula import Formula
+from activexai.logic.formula import TRUE, Formula
 from activexai.logic.words import counted
 from activexai.report.scenes import Scene
 from activexai.vocab.conditions import Condition
@@ -56,7 +56,7 @@ class Result:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Relevant(Result):
     #: For each variable, two inputs that differ in it alone: the target fails on the first, holds on the second.
-    pairs: NDArray[Any]
+    pairs: Any
     #: A bound on the chance that redrawing all other variables changes the outcome; `None` if partial.
     missed: float | None
 
@@ -69,7 +69,19 @@ class Rule(Result):
     coverage: float | None
     #: For A*: it is proved for every map within this many changed cells, and fails on `counterexample`.
     radius: int | None = None
-    counterexample: NDArray[Any] | None = None
+    counterexample: Any = None
+    #: For a table: the formula's variable `i` is true where `conditions[i]` is met.
+    conditions: tuple[Condition, ...] = ()
+    #: Two inputs, target false then true, that agree on every variable, so that no formula can be exact.
+    conflict: Any = None
+
+    def applies(self, rows: Any) -> NDArray[np.bool_]:
+        """The formula's value on each row of a table. For other vocabularies, the rows are bits."""
+        if not self.formula.size:
+            return np.full(len(rows), self.formula == TRUE)
+        return self.formula(
+            np.column_stack([test(rows) for test in self.conditions]) if self.conditions else rows
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -78,13 +90,23 @@ class Why(Result):
     #: True on the bits of every input that this why applies to.
     formula: Formula
     #: If proved: for each feature, an input that keeps all the others and gets another label.
-    witnesses: NDArray[Any] | None
+    witnesses: Any
     #: For tiles: whether the label survives hiding the why.
     survives_hiding: bool | None
-    #: For tables and ranges: what it says of each feature, widened as far as a proof holds.
+    #: For tables and ranges: what it says of each feature, widened as far as its evidence holds.
     conditions: tuple[Condition, ...] = ()
     #: The scope: every column's range, categories and whether it may be missing.
     within: tuple[Condition, ...] = ()
+    #: The share of the real rows that meet it, and the share of those that get the label.
+    coverage: float | None = None
+    precision: float | None = None
+    #: For a video: whether it passed a spot check under another fill.
+    second_fill: bool | None = None
+    #: With masks: whether the background alone keeps the label, and whether even a blank does.
+    background_alone: bool | None = None
+    blank_alone: bool | None = None
+    #: An input with another label, and then the instance, that agree on every variable.
+    conflict: Any = None
 
     def applies(self, rows: Any) -> NDArray[np.bool_]:
         """Which rows meet this why and lie in its scope. For tiles and maps, the rows are bits."""
@@ -97,9 +119,9 @@ class Why(Result):
 class WhyNot(Result):
     label: Any
     #: The changed input, confirmed by calling the model; `None` where no change was found.
-    input: NDArray[Any] | None
-    #: For a planner: the cells `(x, y)` of the new route.
-    route: tuple[tuple[int, int], ...] | None
+    input: Any
+    #: For a planner: the cells `(x, y)`, or the nodes, of the new route.
+    route: tuple[Any, ...] | None
     #: Whether it is proved that no change of fewer variables would do.
     smallest: bool = False
 
@@ -108,7 +130,43 @@ class WhyNot(Result):
 class Validation(Result):
     formula: Formula
     holds: bool | None
-    counterexample: NDArray[Any] | None
+    counterexample: Any
     implies: bool = False
     #: For A*: it is proved for every map within this many changed cells.
     radius: int | None = None
+
+
+@dataclass(frozen=True)
+class BackgroundRate:
+    """Of one class's instances that were predicted `right` (or wrong, or `None` without true labels), on how
+    many the background alone kept the predicted label. The exact interval for that share is `low` to `high`."""
+
+    label: Any
+    right: bool | None
+    kept: int
+    count: int
+    low: float
+    high: float
+    #: On how many even a blank had that label, so that the background may have had no part in it.
+    blank: int
+
+    @property
+    def group(self) -> str:
+        return str(self.label) + {True: ", predicted right", False: ", predicted wrong", None: ""}[self.right]
+
+    def __str__(self) -> str:
+        share = f"{self.kept / self.count:.0%}, from {self.low:.0%} to {self.high:.0%}"
+        blank = f"; so does a blank, in {self.blank}" * bool(self.blank)
+        return f"{self.group}: {self.kept} of {self.count} ({share}){blank}"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Survey(Result):
+    """One question about many instances. `features` are those in any answer, commonest first."""
+
+    #: Each instance's result under its name, and for the others, what went wrong.
+    results: dict[Any, Result]
+    failures: dict[Any, str]
+    #: In how many results each of the `features` is.
+    counts: tuple[int, ...]
+    backgrounds: tuple[BackgroundRate, ...] = ()

@@ -9,7 +9,12 @@ def options(description: str | None, *, seeds: int, data: bool = False) -> argpa
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, default=seeds)
     if data:
-        parser.add_argument("--data", type=Path, required=True, help="the folder that holds maps/ and clips/")
+        parser.add_argument(
+            "--data",
+            type=Path,
+            required=True,
+            help="the folder that holds maps/, clips/, silhouettes/ and tables/",
+        )
     return parser.parse_args()
 
 

@@ -1,46 +1,62 @@
 """From the user's target, or the lack of one, to the probes that questions ask."""
 
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from activexai.oracles.base import Oracle
-from activexai.oracles.budget import Budget
+from activexai.oracles.base import Answer, Oracle
 from activexai.oracles.caller import Caller
+from activexai.oracles.dispatch import Dispatcher
+from activexai.oracles.graphs import GraphPlanner, same_nodes
+from activexai.oracles.knowledge import Knowledge
+from activexai.oracles.noise import Noise
 from activexai.oracles.probe import Probe
-from activexai.oracles.route import RouteOracle
 from activexai.oracles.route_targets import same_route
 from activexai.oracles.targets import Label, Target, quoted
 from activexai.vocab import Vocabulary
 
 
 class Aim:
-    """`target` is a `Target`, a label or `None`. What can be checked without a call is checked at once."""
+    """`target` is a `Target`, a label or `None`. What can be checked without a call is checked at once.
+
+    `connect` makes the dispatcher for the oracle, once the target has adapted it.
+    """
 
     def __init__(
-        self, oracle: Oracle, vocabulary: Vocabulary, target: Any, budget: Budget, n_jobs: int
+        self,
+        oracle: Oracle,
+        vocabulary: Vocabulary,
+        target: Any,
+        connect: Callable[[Oracle, bool], Dispatcher],
+        knowledge: Knowledge,
+        noisy: bool | None,
     ) -> None:
         if isinstance(target, Target):
             oracle = target.adapt(oracle, vocabulary)
-        elif target is not None and isinstance(oracle, RouteOracle):
-            raise TypeError(
-                "a planner's target is passes_through, reaches_goal, costs_at_most or a predicate"
-            )
+        elif target is not None and not oracle.gives_labels:
+            raise TypeError("a planner's target is one such as passes_through or uses_edge, or a predicate")
         elif target is not None:
             Label.among(target, oracle.labels)
-        labelled = not isinstance(target, Target) and not isinstance(oracle, RouteOracle)
-        self.caller = Caller(oracle, vocabulary, budget, labelled=labelled, n_jobs=n_jobs)
-        self._vocabulary, self._target = vocabulary, target
+        self._labelled = not isinstance(target, Target) and oracle.gives_labels
+        self.caller = Caller(connect(oracle, self._labelled), vocabulary, Noise(self._gist, noisy))
+        self._vocabulary, self._target, self._knowledge = vocabulary, target, knowledge
 
     @cached_property
     def probe(self) -> Probe:
         """The target itself. The first use makes the call that settles the default."""
-        answer, target = self.caller.ask(self._vocabulary.distribution.centre[None])[0], self._target
-        if target is None and isinstance(self.caller.oracle, RouteOracle):
-            target = same_route(answer.output)
+        answer, target, oracle = self.caller.ask_instance(), self._target, self.caller.oracle
+        if target is None and not oracle.gives_labels:
+            target = (same_nodes if isinstance(oracle, GraphPlanner) else same_route)(answer.output)
         elif not isinstance(target, Target):
             default = answer.label if self._vocabulary.has_instance else True
             target = self._label(default if target is None else target)
-        return Probe(self.caller, target)
+        return Probe(self.caller, target, knowledge=self._knowledge)
+
+    def start_over(self) -> None:
+        """After an answer was revised: even the instance's own may have been a stray."""
+        self.caller.unsettle()
+        vars(self).pop("probe", None)
 
     def as_on_instance(self) -> Probe:
         """That the target comes out as it does on the instance."""
@@ -56,17 +72,31 @@ class Aim:
         if label is None:
             return ~now
         if isinstance(now.target, Label):
-            goal = Probe(self.caller, self._label(label))
+            # What is known of one label says nothing of another.
+            other = self._label(label)
+            goal = self.probe if other == now.target else Probe(self.caller, other)
         elif label in (False, True):
-            goal = Probe(self.caller, now.target, bool(label))
+            goal = replace(now, wanted=bool(label))
         else:
             raise ValueError(f"with a predicate as the target, the label is True or False, not {label!r}")
         if goal.holds(goal.distribution.centre):
             raise ValueError(f"there is no why-not to find: {goal.claim} already")
         return goal
 
+    def giving(self, label: Any) -> Probe:
+        """That a result's label is this one."""
+        if isinstance(self._target, Target):
+            return replace(self.probe, wanted=bool(label))
+        return Probe(self.caller, self._label(label))
+
+    def _gist(self, answer: Answer) -> Hashable:
+        if isinstance(self._target, Target):
+            return self._target.holds(answer)
+        gist: Hashable = answer.label if self._labelled else answer.output
+        return gist
+
     def _label(self, label: Any) -> Label:
-        labels, first = self.caller.oracle.labels, self.caller.remembered()[0]
+        labels, first = self.caller.oracle.labels, self.caller.ask_instance()
         if labels is None and first.scores is not None:
             labels = range(len(first.scores))
         if labels is None and isinstance(first.label, str) and not isinstance(label, str):

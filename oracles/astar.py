@@ -18,11 +18,16 @@ from activexai.vocab.grid import Cell, as_cell
 class AStar(RouteOracle):
     """Shortest routes with 4 or 8 moves. A diagonal costs √2 and may not cut a corner, as in Moving AI."""
 
+    deterministic = True
+
     def __init__(self, start: Sequence[int], goal: Sequence[int], *, moves: int = 8) -> None:
         if moves not in (4, 8):
             raise ValueError(f"moves must be 4 or 8, not {moves}")
         self.start, self.goal, self.moves = as_cell(start, "the start"), as_cell(goal, "the goal"), moves
         self._toll_cell, self._toll = self.start, 0
+
+    def fingerprint(self) -> str:
+        return repr(vars(self))
 
     def leaning(self, cell: Cell, *, towards: bool) -> AStar:
         """The same planner, breaking ties towards a cell or away from it.

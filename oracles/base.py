@@ -1,5 +1,6 @@
 """The interface of an oracle, and the reading of a model's outputs."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.vocab.base import Vocabulary
-from activexai.vocab.grid import Cell
+
+# Half precision, and another batch or device, move scores by up to this share of the largest.
+_ROUNDING = 2e-3
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,10 @@ class Answer:
     output: Any
     label: Any = None
     scores: NDArray[np.floating] | None = None
+
+    def agrees_with(self, other: "Answer") -> bool:
+        """Whether the two are the same, but for rounding."""
+        return _close(self.output, other.output)
 
 
 class Oracle(ABC):
@@ -31,33 +38,49 @@ class Oracle(ABC):
     parallel = True
     #: Whether rounding makes its scores differ a little from one batch to another.
     batch_dependent = False
+    #: Whether it is known to give one input the same answer every time.
+    deterministic = False
+    #: Whether its outputs are labels or scores, rather than routes or the like.
+    gives_labels = True
+    #: The most inputs that it should get at once.
+    largest_batch: float = math.inf
 
     @abstractmethod
-    def __call__(self, batch: NDArray[Any]) -> Any:
+    def __call__(self, batch: Any) -> Any:
         """Labels `(m,)` or scores `(m, k)`; for a predicate target, any `m` outputs."""
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
         """Check that the vocabulary suits this model, and return it as the model will see it."""
         return vocabulary
 
-    def answers(self, batch: NDArray[Any], *, labelled: bool) -> list[Answer]:
-        outputs = checked(self(batch), len(batch))
+    def fingerprint(self) -> str | None:
+        """Text that changes whenever the model does, if that can be told. It keys the cache."""
+        return None
+
+    def settings(self) -> tuple[Any, ...]:
+        """What its answers depend on besides the model."""
+        return type(self).__name__, self.labels
+
+    def answers(self, batch: Any, *, labelled: bool) -> list[Answer]:
+        return self.read(checked(self(batch), len(batch)), labelled=labelled)
+
+    def read(self, outputs: Any, *, labelled: bool) -> list[Answer]:
         return _labelled(outputs, self.labels) if labelled else [Answer(output) for output in outputs]
 
     def suspects(self, vocabulary: Vocabulary, answer: Answer) -> IndexArray:
         """Variables likely to change this answer alone. A hint: the model is asked about each."""
         return np.empty(0, np.intp)
 
-    def leads(self, vocabulary: Vocabulary, answer: Answer, via: Cell | None) -> Iterator[BoolArray]:
+    def leads(self, vocabulary: Vocabulary, answer: Answer, via: Any) -> Iterator[BoolArray]:
         """Inputs likely to get another answer than the instance's. A hint, like `suspects`."""
         return iter(())
 
 
 class Function(Oracle):
-    def __init__(self, function: Callable[[NDArray[Any]], Any]) -> None:
+    def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
 
-    def __call__(self, batch: NDArray[Any]) -> Any:
+    def __call__(self, batch: Any) -> Any:
         return self.function(batch)
 
 
@@ -83,6 +106,25 @@ def plain(label: Any) -> Any:
     return label.item() if isinstance(label, np.generic) else label
 
 
+def _close(first: Any, second: Any) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_close(first[key], second[key]) for key in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_close, first, second))
+    if getattr(first, "shape", ()) != getattr(second, "shape", ()):
+        return False
+    if all(_is_real(value) for value in (first, second)):
+        size = np.abs(first).max(initial=0, where=np.isfinite(first))
+        return bool(np.allclose(first, second, rtol=0, atol=_ROUNDING * size))
+    return bool(np.all(first == second))
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, float) or (
+        isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f"
+    )
+
+
 def _has_nan(value: Any) -> bool:
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.dtype.kind == "f" and bool(np.isnan(value).any())
@@ -92,7 +134,7 @@ def _has_nan(value: Any) -> bool:
 
 
 def _labelled(outputs: Any, names: Sequence[Any] | None) -> list[Answer]:
-    advice = "to explain a property of such an output, pass a predicate, such as target=lambda y: y > 0.5"
+    advice = "to explain a property of such an output, pass a predicate, such as target=above(0.5)"
     if not any(isinstance(output, list | tuple | np.ndarray) for output in outputs):
         labels = [plain(output) for output in outputs]
         if any(isinstance(label, float) and not label.is_integer() for label in labels):

@@ -1,96 +1,145 @@
-"""The one wrapper around the model: it batches, counts, remembers and keeps to the budget."""
+"""The one wrapper around the model: it remembers every answer, and votes where the model is randomised."""
 
-import math
-import time
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 
 from activexai.oracles.base import Answer, Oracle
-from activexai.oracles.budget import Budget
+from activexai.oracles.budget import STOPS, Budget
+from activexai.oracles.dispatch import Dispatcher
+from activexai.oracles.noise import Noise
 from activexai.vocab import Vocabulary
 from activexai.vocab.distribution import Point
 
-_BATCH_BYTES = 32 * 2**20
-# Short batches keep the progress bar, Ctrl-C and max_seconds responsive.
-_BATCH_SECONDS = 1.0
-_BATCH_GROWTH = 128
-_WORTH_WORKERS_SECONDS = 0.02
+_EXTRA_LEAD_IN_DOUBT = 2
 
 
 class Caller:
-    def __init__(
-        self, oracle: Oracle, vocabulary: Vocabulary, budget: Budget, *, labelled: bool, n_jobs: int = 1
-    ) -> None:
-        self.oracle, self.vocabulary, self.budget = oracle, vocabulary, budget
-        self._labelled = labelled
-        self._workers = 1
-        if n_jobs != 1 and oracle.parallel:
-            from joblib import effective_n_jobs
-
-            self._workers = effective_n_jobs(n_jobs)
+    def __init__(self, dispatcher: Dispatcher, vocabulary: Vocabulary, noise: Noise) -> None:
+        self.dispatcher, self.vocabulary, self.noise = dispatcher, vocabulary, noise
+        #: The answers that can be relied on, and every answer to the inputs that were or may be repeated.
         self._memory: dict[bytes, Answer] = {}
-        self._seconds_per_call = math.inf
-        self._largest_batch = 0
+        self._tallies: dict[bytes, list[Answer]] = {}
+
+    @property
+    def oracle(self) -> Oracle:
+        return self.dispatcher.oracle
+
+    @property
+    def budget(self) -> Budget:
+        return self.dispatcher.budget
 
     def through(self, vocabulary: Vocabulary) -> "Caller":
         """A caller for the same model and budget, with another vocabulary."""
-        return Caller(self.oracle, vocabulary, self.budget, labelled=self._labelled, n_jobs=self._workers)
+        return Caller(self.dispatcher, vocabulary, self.noise)
 
-    def ask(self, bits: Point) -> list[Answer]:
-        """The answer for each row. Only rows never asked before cost a call."""
-        keys = [row.tobytes() for row in (np.packbits(bits, axis=1) if bits.dtype == bool else bits)]
-        pending = list({key: row for row, key in enumerate(keys) if key not in self._memory}.items())
-        while pending:
-            self.budget.check_calls()
-            if self.budget.calls:  # no question can begin without the instance's answer
-                self.budget.check_time()
-            size = self._batch_size()
-            batch, pending = dict(pending[:size]), pending[size:]
-            self._memory.update(zip(batch, self._call(bits[list(batch.values())]), strict=True))
+    def ask(self, points: Point) -> list[Answer]:
+        """The answer for each point. Only those never asked before cost calls."""
+        keys = self._keys(points)
+        new = list(dict.fromkeys(key for key in keys if key not in self._memory))
+        if self.noise.noticed:
+            self._settle(new, self.noise.lead)
+        elif new:
+            self._fetch(new, [0] * len(new), self._memory.__setitem__)
         return [self._memory[key] for key in keys]
+
+    def ask_instance(self) -> Answer:
+        """No result can do without this answer, so a vote that is cut short stands as it is."""
+        centre = self.vocabulary.distribution.centre[None]
+        try:
+            return self.ask(centre)[0]
+        except STOPS:
+            [key] = self._keys(centre)
+            if key not in self._tallies:
+                raise
+            return self._memory.setdefault(key, self.noise.winner(self._tallies[key]))
+
+    def ask_expecting(self, points: Point, expected: Callable[[Answer], bool]) -> list[Answer]:
+        """For fresh draws. A randomised model is asked once for each, and again only after a surprise."""
+        if not self.noise.noticed:
+            return self.ask(points)
+        keys = self._keys(points)
+        self._repeat([key for key in keys if key not in self._memory])
+        surprises = [
+            key for key in keys if key not in self._memory and not all(map(expected, self._tallies[key]))
+        ]
+        self._settle(list(dict.fromkeys(surprises)), self.noise.lead)
+        return [self._memory.get(key) or self._tallies[key][0] for key in keys]
+
+    def doubt(self, points: Point) -> None:
+        """Ask again about answers that contradict others. If one changes, this raises `Revised`."""
+        before = dict(zip(self._keys(points), self.ask(points), strict=True))
+        noise = self.noise
+        if noise.noticed:
+            self._settle(list(before), noise.lead + _EXTRA_LEAD_IN_DOUBT)
+            if any(noise.gist(answer) != noise.gist(self._memory[key]) for key, answer in before.items()):
+                noise.revise()
+        elif (new := [key for key in before if key not in self._tallies]) and noise.worth_a_repeat():
+            self._tallies |= {key: [before[key]] for key in new}
+            self._repeat(new)
+            if any(self._strayed(*self._tallies[key]) for key in new):
+                noise.revise()
+
+    def unsettle(self) -> None:
+        """Once the model is known to be randomised, its earlier answers are only votes."""
+        for key, answer in self._memory.items():
+            self._tallies.setdefault(key, [answer])
+        self._memory = {
+            key: answer
+            for key, answer in self._memory.items()
+            if not self.noise.votes_needed(self._tallies[key], self.noise.lead)
+        }
 
     def remembered(self) -> list[Answer]:
         """Every answer so far, oldest first."""
         return list(self._memory.values())
 
     def recall(self, places: list[int] | None = None) -> Point:
-        """The bits behind `remembered`, or behind those at some of its places."""
+        """The points behind `remembered`, or behind those at some of its places."""
         keys = list(self._memory)
-        keys = keys if places is None else [keys[place] for place in places]
-        width = len(self.vocabulary)
-        if not self.vocabulary.distribution.binary:
+        return self._points(keys if places is None else [keys[place] for place in places])
+
+    def _strayed(self, first: Answer, second: Answer) -> bool:
+        # A network's near tie can turn with the batch, which is rounding and not noise.
+        rounding = self.oracle.batch_dependent and first.agrees_with(second)
+        return self.noise.gist(first) != self.noise.gist(second) and not rounding
+
+    def _settle(self, keys: list[bytes], lead: int) -> None:
+        pending = keys
+        while pending:
+            self.noise.check_bearable()
+            needs = {key: self.noise.votes_needed(self._tallies.get(key, []), lead) for key in pending}
+            self._repeat([key for key in pending for _ in range(needs[key])])
+            for key in (key for key in pending if not needs[key]):
+                if key not in self._memory:
+                    self.noise.measure(self._tallies[key])
+                self._memory[key] = self.noise.winner(self._tallies[key])
+            pending = [key for key in pending if needs[key]]
+
+    def _repeat(self, keys: list[bytes]) -> None:
+        asked, turns = {key: len(self._tallies.get(key, ())) for key in keys}, []
+        for key in keys:
+            turns.append(asked[key])
+            asked[key] += 1
+        self._fetch(keys, turns, lambda key, answer: self._tallies.setdefault(key, []).append(answer))
+
+    def _fetch(self, keys: list[bytes], turns: list[int], keep: Callable[[bytes, Answer], None]) -> None:
+        """Answers are kept in the order asked, so that what a cache happens to hold changes no result."""
+        arrived: dict[int, Answer] = {}
+        try:
+            arrived.update(self.dispatcher.answers(self.vocabulary, self._points(keys), turns))
+        finally:
+            for place in sorted(arrived):
+                keep(keys[place], arrived[place])
+
+    def _keys(self, points: Point) -> list[bytes]:
+        points = self.vocabulary.as_asked(points)
+        return [row.tobytes() for row in (np.packbits(points, axis=1) if points.dtype == bool else points)]
+
+    def _points(self, keys: list[bytes]) -> Point:
+        distribution = self.vocabulary.distribution
+        width = len(distribution.centre)
+        if not distribution.binary:
             return np.frombuffer(b"".join(keys)).reshape(len(keys), width)
         packed = np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), (width + 7) // 8)
         return np.unpackbits(packed, axis=1, count=width).view(bool)
-
-    @cached_property
-    def _input_bytes(self) -> int:
-        return np.asarray(self.vocabulary.inputs(self.vocabulary.distribution.centre[None])).nbytes
-
-    def _batch_size(self) -> int:
-        seconds = min(_BATCH_SECONDS, self.budget.seconds_left)
-        each = min(
-            seconds / self._seconds_per_call,
-            _BATCH_BYTES / self._input_bytes,
-            _BATCH_GROWTH * self._largest_batch,
-        )
-        return int(min(max(1, int(each)) * self._workers, self.budget.calls_left))
-
-    def _call(self, bits: Point) -> list[Answer]:
-        started = time.perf_counter()
-        slow = len(bits) * self._seconds_per_call > _WORTH_WORKERS_SECONDS
-        workers = min(self._workers, len(bits)) if slow else 1
-        batches = (self.vocabulary.inputs(part) for part in np.array_split(bits, workers))
-        self.budget.spend(len(bits))  # counted first, so that a batch that fails or is interrupted counts
-        if workers == 1:
-            answers = self.oracle.answers(next(batches), labelled=self._labelled)
-        else:
-            from joblib import Parallel, delayed
-
-            jobs = (delayed(self.oracle.answers)(batch, labelled=self._labelled) for batch in batches)
-            # Without max_nbytes=None, large batches arrive read-only, unlike in a serial run.
-            answers = [answer for part in Parallel(self._workers, max_nbytes=None)(jobs) for answer in part]
-        self._seconds_per_call = max(1e-9, (time.perf_counter() - started) * workers / len(bits))
-        self._largest_batch = max(self._largest_batch, len(bits))
-        return answers

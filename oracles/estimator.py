@@ -18,10 +18,21 @@ class Estimator(Oracle):
         self.labels = None if classes is None else [plain(label) for label in classes]
         #: Whether to ask for probabilities too. A prover has no use for them.
         self.scored = hasattr(model, "predict_proba")
-        self._columns = getattr(model, "feature_names_in_", None)
+        columns = list(getattr(model, "feature_names_in_", ()))
+        #: The names that it was fitted with. LightGBM makes some up where there were none.
+        self.columns = None if columns[:1] in ([], ["Column_0"]) else list(map(str, columns))
 
     def __call__(self, batch: NDArray[Any]) -> Any:
         return self.model.predict(self.table(batch))
+
+    def fingerprint(self) -> str | None:
+        import joblib
+
+        # Anything else with a `predict` may be a client of a model that lives elsewhere.
+        return str(joblib.hash(self.model, "sha1")) if hasattr(self.model, "get_params") else None
+
+    def settings(self) -> tuple[Any, ...]:
+        return *super().settings(), self.scored
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
         if not isinstance(vocabulary, Bits):
@@ -29,7 +40,7 @@ class Estimator(Oracle):
         width = getattr(self.model, "n_features_in_", len(vocabulary))
         if width != len(vocabulary):
             raise ValueError(f"the model takes {width} features, but the vocabulary has {len(vocabulary)}")
-        columns, names = list(() if self._columns is None else self._columns), vocabulary.names or []
+        columns, names = self.columns or [], vocabulary.names or []
         if columns != names and sorted(columns) == sorted(names):
             raise ValueError(f"the names are in another order than the model's columns, {columns}")
         return vocabulary
@@ -44,11 +55,16 @@ class Estimator(Oracle):
     def table(self, batch: Any) -> Any:
         """The batch as the estimator takes it."""
         if hasattr(batch, "iloc"):
+            # scikit-learn warns about names at every call if it was fitted without them.
+            unnamed = self.columns is None and type(self.model).__module__.startswith("sklearn")
+            numbers = unnamed and all(kind.kind in "biuf" for kind in batch.dtypes)
+            return batch.to_numpy(float, na_value=np.nan) if numbers else batch
+        if isinstance(batch, list):
             return batch
         rows = batch.reshape(len(batch), -1)
         rows = rows.astype(np.int64) if rows.dtype == bool else rows  # several transformers refuse Booleans
-        if self._columns is None or self._columns[0] == "Column_0":  # LightGBM names unnamed columns
+        if self.columns is None:
             return rows
         import pandas as pd
 
-        return pd.DataFrame(rows, columns=self._columns)
+        return pd.DataFrame(rows, columns=self.columns)

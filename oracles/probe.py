@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from activexai.logic.formula import BoolArray
 from activexai.oracles.base import Answer
 from activexai.oracles.budget import Budget
 from activexai.oracles.caller import Caller
+from activexai.oracles.knowledge import Knowledge
 from activexai.oracles.targets import Target
 from activexai.vocab import Distribution
+from activexai.vocab.distribution import Point
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Probe:
     wanted: bool = True
     #: Variables that must stay as in the instance.
     locked: tuple[int, ...] = ()
+    knowledge: Knowledge = field(default_factory=Knowledge)
 
     def __call__(self, bits: BoolArray) -> BoolArray:
         return self._outcomes(self.caller.ask(bits))
@@ -32,12 +36,12 @@ class Probe:
     def __invert__(self) -> Probe:
         return replace(self, wanted=not self.wanted)
 
-    @property
+    @cached_property
     def distribution(self) -> Distribution:
         distribution = self.caller.vocabulary.distribution
-        if not self.locked:
+        if not (still := self.locked + self.knowledge.irrelevant):
             return distribution
-        return distribution.keeping(np.isin(np.arange(len(distribution.free)), self.locked))
+        return distribution.keeping(np.isin(np.arange(len(distribution.free)), still))
 
     @property
     def budget(self) -> Budget:
@@ -52,6 +56,19 @@ class Probe:
 
     def holds(self, row: BoolArray) -> bool:
         return self.accepts(self.answer(row))
+
+    def margin(self, row: Point) -> float | None:
+        margin = self.target.margin(self.answer(row))
+        return margin if margin is None or self.wanted else -margin
+
+    def surprises(self, rows: Point, expected: bool = True) -> BoolArray:
+        """Which fresh draws do not have the expected outcome."""
+        answers = self.caller.ask_expecting(rows, lambda answer: self.accepts(answer) == expected)
+        return self._outcomes(answers) != expected
+
+    def doubt(self, *rows: Point) -> None:
+        """A conclusion rests on these answers, which may be a randomised model's strays."""
+        self.caller.doubt(np.array(rows))
 
     def accepts(self, answer: Answer) -> bool:
         return self.target.holds(answer) == self.wanted

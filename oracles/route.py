@@ -43,6 +43,8 @@ class Route:
 class RouteOracle(Oracle):
     """A planner: its output for each map is a `Route`, or `None` where there is none."""
 
+    gives_labels = False
+
     @abstractmethod
     def plan(self, blocked: BoolArray) -> Route | None: ...
 
@@ -59,9 +61,9 @@ class RouteOracle(Oracle):
         return vocabulary
 
     def suspects(self, vocabulary: Vocabulary, answer: Answer) -> IndexArray:
-        if answer.output is None:
-            return super().suspects(vocabulary, answer)
         assert isinstance(vocabulary, Grid)
+        if answer.output is None or not vocabulary.by_cell:
+            return super().suspects(vocabulary, answer)
         x, y = answer.output.cells.T.astype(np.intp)
         # A diagonal step also needs the two cells beside it.
         return np.unique(np.r_[y, y[1:], y[:-1]] * vocabulary.width + np.r_[x, x[:-1], x[1:]])
@@ -70,7 +72,7 @@ class RouteOracle(Oracle):
         from activexai.oracles.detours import Detours
 
         assert isinstance(vocabulary, Grid)
-        if layout := self.layout(vocabulary, answer.output):
+        if vocabulary.by_cell and (layout := self.layout(vocabulary, answer.output)):
             yield from Detours(vocabulary, *layout).maps(via)
 
 

@@ -13,14 +13,13 @@ import numpy as np
 from activexai.logic.words import listing
 from activexai.oracles.base import Answer, Oracle, plain
 from activexai.vocab import Vocabulary
-from activexai.vocab.grid import Cell
 
 
 class Target(ABC):
     #: Whether the model's output must be read as a label.
     labelled = False
-    #: The cell that it is about, if any.
-    via: Cell | None = None
+    #: The cell, or the nodes of a graph, that it is about, if any.
+    via: Any = None
 
     @abstractmethod
     def holds(self, answer: Answer) -> bool: ...
@@ -40,6 +39,10 @@ class Target(ABC):
     def report(self, answer: Answer) -> str:
         """A clause that says what this answer was."""
         return self.describe(self.holds(answer))
+
+    def remark(self, answer: Answer) -> str | None:
+        """What a why should add about the instance's answer."""
+        return None if self.labelled or self.label(answer) in (True, False) else self.report(answer)
 
     def adapt(self, oracle: Oracle, vocabulary: Vocabulary) -> Oracle:
         """Check that the model can answer this, and return the oracle to ask."""
@@ -95,10 +98,12 @@ class Label(Target):
 
 
 class Predicate(Target):
-    """A function of one output: a label, a row of scores, a route. `name` says it in words."""
+    """A function of one output: a label, a row of scores, a route. `name` and `negation` word it."""
 
-    def __init__(self, function: Callable[[Any], Any], name: str = "the target holds") -> None:
-        self.function, self.name = function, name
+    def __init__(
+        self, function: Callable[[Any], Any], name: str = "the target holds", negation: str | None = None
+    ) -> None:
+        self.function, self.name, self._negation = function, name, negation or f"it is not so that {name}"
 
     def holds(self, answer: Answer) -> bool:
         verdict = np.asarray(self.function(answer.output))
@@ -107,7 +112,7 @@ class Predicate(Target):
         return bool(verdict.item())
 
     def describe(self, value: bool) -> str:
-        return self.name if value else f"it is not so that {self.name}"
+        return self.name if value else self._negation
 
 
 def quoted(label: Any) -> str:
@@ -121,6 +126,10 @@ def find_label(label: Any, labels: Sequence[Any]) -> Any:
         own
         for own, name in zip(labels, names, strict=True)
         if name.casefold() == str(label).strip().casefold()
+    ]
+    # ImageNet's labels list their synonyms, as in "tabby, tabby cat".
+    matches = matches or [
+        own for own in labels if str(label).strip().casefold() in str(own).casefold().split(", ")
     ]
     if len(matches) == 1:
         return matches[0]

@@ -1,18 +1,23 @@
-"""Torch modules, bare or with a video's preprocessing."""
+"""Torch modules, bare or with the preprocessing of an image or a video."""
 
 from __future__ import annotations
 
 import copy
+import hashlib
+import inspect
 import itertools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from activexai.extras import require
 from activexai.oracles.base import Oracle
-from activexai.vocab import VideoTiles, Vocabulary
+from activexai.vocab import Events, ImageTiles, VideoTiles, Vocabulary
+from activexai.vocab.examples import Examples
 
 if TYPE_CHECKING:
     import torch
@@ -32,6 +37,24 @@ class TorchModule(Oracle):
         with evaluation_mode(self.module), torch.no_grad():
             outputs = self.forward(self.fitted(self.tensor(batch)))
         return getattr(outputs, "logits", outputs)
+
+    def fingerprint(self) -> str | None:
+        """Of its weights, its submodules' plain attributes, and the code of their classes."""
+        torch, digest = require("torch", "torch"), hashlib.sha256()
+        bookkeeping = vars(torch.nn.Module())
+        for name, part in self.module.named_modules():
+            own = {**vars(part), **part._parameters, **part._buffers}
+            digest.update(repr((name, _code(type(part)), len(part._forward_hooks))).encode())
+            for key, value in sorted(own.items()):
+                if torch.is_tensor(value):
+                    dense = value.detach().cpu().to_dense().contiguous()
+                    digest.update(repr((key, dense.dtype, dense.shape)).encode())
+                    digest.update(dense.reshape(-1).view(torch.uint8).numpy())
+                elif isinstance(value, np.ndarray):
+                    digest.update(value.tobytes())
+                elif key not in bookkeeping:
+                    digest.update(re.sub(r" at 0x\w+", "", repr((key, value))).encode())
+        return digest.hexdigest()
 
     def with_module(self, module: torch.nn.Module) -> TorchModule:
         """The same preprocessing in front of another module."""
@@ -59,12 +82,44 @@ class TorchModule(Oracle):
         return self.module(tensor)
 
 
-class TorchVideo(TorchModule):
-    """A video classifier with its own preprocessing. Tiles are hidden in the raw frames, before it.
+class TorchImage(TorchModule):
+    """An image classifier with its own preprocessing. Parts are hidden in the raw image, before it.
 
-    `preprocess` turns one clip of `frames` raw frames, such as uint8 `(frames, H, W, 3)`, into the
-    module's tensor for that clip, with no batch axis. `labels` names the module's scores.
+    `preprocess` turns one raw image, such as uint8 `(H, W, 3)`, into the module's tensor for it, with no
+    batch axis. `labels` names the module's scores.
     """
+
+    def __init__(
+        self,
+        module: torch.nn.Module,
+        *,
+        preprocess: Callable[[NDArray[Any]], Any],
+        labels: Sequence[Any] | None = None,
+    ) -> None:
+        super().__init__(module)
+        if labels is not None and (isinstance(labels, str) or not 2 <= len(set(labels)) == len(labels)):
+            raise ValueError(f"labels must be a list of two or more different labels, not {labels!r}")
+        self.preprocess, self.labels = preprocess, None if labels is None else list(labels)
+
+    def fingerprint(self) -> str | None:
+        return None  # `preprocess` is any function
+
+    def settings(self) -> tuple[Any, ...]:
+        return *super().settings(), TorchModule.fingerprint(self)
+
+    def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
+        return vocabulary.noting_unseen(self._as_array) if isinstance(vocabulary, ImageTiles) else vocabulary
+
+    def tensor(self, batch: NDArray[Any]) -> Any:
+        torch = require("torch", "torch")
+        return torch.stack([torch.as_tensor(self.preprocess(one)) for one in batch])
+
+    def _as_array(self, batch: NDArray[Any]) -> Any:
+        return self.tensor(batch).detach().cpu().double().numpy()
+
+
+class TorchVideo(TorchImage):
+    """The same for a video classifier. `preprocess` gets one clip of `frames` raw frames, `(frames, H, W, 3)`."""
 
     def __init__(
         self,
@@ -74,24 +129,23 @@ class TorchVideo(TorchModule):
         frames: int,
         labels: Sequence[Any] | None = None,
     ) -> None:
-        super().__init__(module)
+        super().__init__(module, preprocess=preprocess, labels=labels)
         if frames < 1:
             raise ValueError(f"frames must be 1 or more, not {frames}")
-        if labels is not None and (isinstance(labels, str) or not 2 <= len(set(labels)) == len(labels)):
-            raise ValueError(f"labels must be a list of two or more different labels, not {labels!r}")
-        self.preprocess, self.frames = preprocess, frames
-        self.labels = None if labels is None else list(labels)
+        self.frames = frames
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
-        if not isinstance(vocabulary, VideoTiles):
-            raise TypeError(f"a video model needs VideoTiles, not {type(vocabulary).__name__}")
-        return vocabulary.seen_through(
-            self.frames, lambda clip: self.tensor(clip[None]).detach().cpu().double()
-        )
+        if isinstance(vocabulary, VideoTiles):
+            return vocabulary.sampled(self.frames).noting_unseen(lambda frames: self._as_array(frames[None]))
+        if not isinstance(vocabulary, Examples):
+            raise TypeError(f"a video model needs VideoTiles or Events, not {type(vocabulary).__name__}")
+        return vocabulary.sampled(self.frames) if isinstance(vocabulary, Events) else vocabulary
 
-    def tensor(self, batch: NDArray[Any]) -> Any:
-        torch = require("torch", "torch")
-        return torch.stack([torch.as_tensor(self.preprocess(clip)) for clip in batch])
+
+def _code(kind: type) -> list[Any]:
+    methods = [value.__code__ for value in vars(kind).values() if inspect.isfunction(value)]
+    constants = [[c for c in code.co_consts if isinstance(c, int | float | str)] for code in methods]
+    return [kind.__qualname__, constants, *((code.co_code, code.co_names) for code in methods)]
 
 
 @contextmanager

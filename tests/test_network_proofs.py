@@ -143,7 +143,7 @@ def test_against_every_input(read, monkeypatch):
 
 def test_bounds_enclose_the_scores(read):
     explainer, _, _ = read
-    form, rng = explainer._white_box.form, np.random.default_rng(0)
+    form, rng = explainer._inquiry.white_box.form, np.random.default_rng(0)
     bounds, scores = Bounds(form.graph, form.inputs, form.epsilon), form.graph.scores(ROWS.astype(float))
     for _ in range(30):
         low, high = np.sort(rng.integers(2, size=(2, 8)), axis=0)
@@ -154,7 +154,7 @@ def test_bounds_enclose_the_scores(read):
 
 
 def test_the_cnf_is_the_fixed_point_pass_bit_for_bit(read):
-    form = read[0]._white_box.form
+    form = read[0]._inquiry.white_box.form
     fixed, circuit, rows = quantise(form, 5), Circuit(), ROWS[::11]
     inputs, scores = wire(circuit, fixed)
     with Solver(circuit.clauses, top=circuit.top) as solver:

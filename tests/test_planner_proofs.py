@@ -37,7 +37,7 @@ def setting(target, moves, seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_against_every_nearby_map(target, moves, seed):
     explainer, rows, sizes = setting(target, moves, seed)
-    twin = setting(target, moves, seed)[0]._aim.probe
+    twin = setting(target, moves, seed)[0]._inquiry.aim.probe
     truth, rule = twin(rows), explainer.rule()
     for implies in (False, True):
         claimed = rule.formula(rows)
@@ -62,7 +62,7 @@ def test_the_cnf_matches_the_planner(target, moves):
     rows = (
         rows[0] ^ (np.random.default_rng(0).random((150, 30)) < 0.2) & explainer.vocabulary.distribution.free
     )
-    truth = explainer._aim.probe(rows)
+    truth = explainer._inquiry.aim.probe(rows)
     assert 0 < truth.mean() < 1
     assert list(explainer.cnf(horizon=15).labels(rows)) == truth.tolist()
 

@@ -91,7 +91,7 @@ def test_a_city_map(data):
 def test_rules_and_whys_hold_every_lone_cause(target):
     grid, planner = Grid(TWO_DOORS, fixed=ENDS, flip=0.002), AStar(*ENDS, moves=4)
     explainer = Explainer(planner, grid, target=target, white_box=False)
-    probe = explainer._aim.probe
+    probe = explainer._inquiry.aim.probe
     rule, why = explainer.rule(), explainer.why()
     rows = grid.distribution.centre ^ np.eye(len(grid), dtype=bool)[grid.distribution.free]
     assert (rule.formula(rows) == probe(rows)).all()

@@ -99,7 +99,7 @@ def test_relevant_variables_come_with_witnesses():
 def test_questions_share_their_calls():
     planted = PLANTED[2].plant(0)
     model = Counted(planted)
-    explainer = Explainer(model, Bits(2500))
+    explainer = Explainer(model, Bits(2500), noisy=False)
     assert model.calls == 0
     first, second = explainer.relevant(), explainer.rule()
     assert first.calls + second.calls == model.calls == len(np.unique(np.vstack(model.batches), axis=0))

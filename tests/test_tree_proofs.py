@@ -144,7 +144,7 @@ def test_against_every_row(kind, seed):
 def test_the_cnf_gives_the_label_of_the_rounded_scores(kind):
     model, every, row = fitted(kind, 1)
     explainer = Explainer(model, Table(every, row))
-    leaves, points = explainer._white_box.form, explainer.vocabulary.distribution.rows[::23]
+    leaves, points = explainer._inquiry.white_box.form, explainer.vocabulary.distribution.rows[::23]
     for bits in (3, 14):
         cnf, whole = explainer.cnf(bits=bits), rounded(leaves, bits)
         assert list(cnf.labels(points)) == [
@@ -166,7 +166,7 @@ def test_interval_ends_are_exact_through_a_scaler(make, dtype):
         data, labels
     )
     explainer = Explainer(model, Table(data, [1000]), white_box=True)
-    cells = explainer._white_box.form.cells
+    cells = explainer._inquiry.white_box.form.cells
     low, high = (model.predict_proba(ends[:-1, None].astype(dtype)) for ends in (cells.low, cells.high))
     assert (low == high).all()
     assert (np.nextafter(cells.high[:-2].astype(dtype), np.inf) == cells.low[1:-1]).all()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,13 +29,17 @@ class Vocabulary(ABC):
     has_instance: bool = True
     #: What one variable is called in a sentence.
     noun: str = "variable"
+    #: The user's conditions on which points are possible.
+    constraints: Sequence[Any] = ()
+    #: Whether each number of the model's input follows one variable, as reading a model requires.
+    separable = True
 
     def __len__(self) -> int:
         return len(self.distribution.centre)
 
     @abstractmethod
     def inputs(self, bits: Point) -> Any:
-        """The model's batch for points `(m, n)`, as a new array that the model may change."""
+        """The model's batch for points `(m, n)`, as new objects that the model may change."""
 
     @abstractmethod
     def wording(self, index: int) -> Wording:
@@ -59,8 +65,35 @@ class Vocabulary(ABC):
         return np.empty(0, np.intp)
 
     def single(self, point: Point) -> Any:
-        """One input, as a result shows it."""
-        return self.inputs(point[None])[0]
+        """One input, as a result shows it. A DataFrame's is a frame of one row, which keeps the dtypes."""
+        batch = self.inputs(point[None])
+        return batch if hasattr(batch, "iloc") else batch[0]
+
+    @cached_property
+    def input_bytes(self) -> int:
+        """About how much memory one input takes."""
+        one = self.single(self.distribution.centre)
+        return max(1, getattr(one, "nbytes", None) or sys.getsizeof(one))
+
+    def described(self, points: Point) -> Point:
+        """The variables' values at a point, or at each of a batch."""
+        return points
+
+    def as_asked(self, points: Point) -> Point:
+        """The points, with the instance in place of any that is impossible."""
+        return points
+
+    def reported(self, variables: Iterable[int], changed: Point | None = None) -> IndexArray:
+        """The indices that a result gives for these variables, which are kept or else as in `changed`."""
+        return np.array(list(variables), np.intp)
+
+    def levels(self) -> list[IndexArray]:
+        """Where it refines itself: for each level, coarsest first, the block of each variable."""
+        return []
+
+    def block_wording(self, members: IndexArray) -> Wording:
+        """How a block of variables reads."""
+        return self.wording(int(members[0]))
 
     def box(self) -> Box:
         """Every value that each variable can take."""
@@ -106,3 +139,12 @@ class Vocabulary(ABC):
     def remarks(self) -> list[str]:
         """What the reader of any result should know about this vocabulary."""
         return []
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy with some attributes changed, which works out its cached ones anew."""
+        other, kind = copy.copy(self), type(self)
+        own = vars(self).items()
+        other.__dict__ = {
+            k: v for k, v in own if not isinstance(getattr(kind, k, None), cached_property)
+        } | changes
+        return other

@@ -41,6 +41,12 @@ class Box:
             },
         )
 
+    def admits(self, variable: int, values: NDArray[np.float64]) -> BoolArray:
+        if variable in self.categories:
+            return self.categories[variable][values.astype(int)]
+        between = (self.low[variable] <= values) & (values <= self.high[variable])
+        return np.where(values == MISSING, self.missing[variable], between)
+
     def between(self, variable: int, low: float, high: float) -> Box:
         lows, highs = self.low.copy(), self.high.copy()
         lows[variable], highs[variable] = low, high
@@ -65,3 +71,16 @@ def tidy(edge: float, towards: float, dtype: np.dtype[Any]) -> float:
         if min(edge, towards) <= value <= max(edge, towards):
             return value
     return edge
+
+
+def shortest_between(low: float, high: float, dtype: np.dtype[Any]) -> float:
+    """A number of this dtype with few digits, from `low` up to but not including `high`."""
+    if dtype.kind != "f" or np.isinf(low):
+        return low
+    if low <= 0 < high:
+        return 0.0
+    for digits in range(1, 18):
+        value = float(dtype.type(Context(digits, ROUND_CEILING).create_decimal(str(dtype.type(low)))))
+        if low <= value < high:
+            return value
+    return low

@@ -1,5 +1,6 @@
 """Sources of frames: an array, or a file from which only the wanted frames are kept."""
 
+import operator
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,13 +61,14 @@ class FileClip:
     def frames(self, indices: IndexArray) -> NDArray[np.uint8]:
         wanted, pictures = set(indices.tolist()), list[NDArray[np.uint8]]()
         with self._stream() as stream:
-            width, height = stream.width, stream.height
+            codec = stream.codec_context
+            width, height = codec.width, codec.height
             if len(indices) * width * height * 3 > MAX_CLIP_BYTES:
                 raise ValueError(
                     f"{len(indices):,} frames of {self.path} need more than {MAX_CLIP_BYTES >> 30} GiB; "
                     "say how many the model needs with frames="
                 )
-            stream.thread_type = "AUTO"
+            codec.thread_type = "AUTO"
             for index, frame in enumerate(stream.container.decode(stream)):
                 if index in wanted:
                     picture = frame.to_ndarray(format="rgb24", width=width, height=height)
@@ -101,3 +103,20 @@ class FileClip:
                     yield container.streams.best("video")
             except (av.FFmpegError, OSError) as error:
                 raise ValueError(f"{self.path} cannot be read as a video: {error.strerror}") from None
+
+
+Clip = ArrayClip | FileClip
+
+
+def open_clip(video: str | os.PathLike[str] | ArrayLike) -> Clip:
+    return FileClip(video) if isinstance(video, str | os.PathLike) else ArrayClip(video)
+
+
+def kept_frames(clip: Clip, count: int | None) -> IndexArray:
+    """All frames, or the one on show in the middle of each of so many equal parts of the time."""
+    if count is None:
+        return np.arange(len(clip.starts))
+    if operator.index(count) < 1:
+        raise ValueError(f"frames must be 1 or more, not {count}")
+    middles = (np.arange(count) + 0.5) * clip.duration / count
+    return np.searchsorted(clip.starts, middles, side="right") - 1

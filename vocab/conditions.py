@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from activexai.logic.formula import BoolArray
+from activexai.vocab.one_hot import NO_DUMMY
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,16 @@ class Condition:
     dtype: str = "float64"
     #: The other categories seen, as text, which can be the shorter way to say it.
     excluded: tuple[str, ...] = ()
+    #: For a one-hot group: each category with its column.
+    dummies: tuple[tuple[str, Any], ...] = ()
 
     def __call__(self, rows: Any) -> BoolArray:
         """Which rows of a DataFrame or an array meet it."""
-        column = (
-            rows[self.column] if hasattr(rows, "iloc") else np.reshape(rows, (len(rows), -1))[:, self.column]
-        )
+        if self.dummies:
+            flags = np.column_stack([np.asarray(_column(rows, column) == 1) for _, column in self.dummies])
+            allowed = np.isin([*(name for name, _ in self.dummies), NO_DUMMY], self.categories or ())
+            return allowed[np.where(flags.any(axis=1), flags.argmax(axis=1), -1)] & (flags.sum(axis=1) < 2)
+        column = _column(rows, self.column)
         values = np.asarray(column.astype(object) if self.categories is not None else column)
         absent = (
             np.isnan(values) if values.dtype.kind == "f" else np.array(list(map(is_missing, values)), bool)
@@ -67,6 +72,16 @@ class Condition:
         else:
             text = f"{self.name} is {low}" if low == high else f"{low} ≤ {self.name} ≤ {high}"
         return f"{text} or missing" if self.missing else text
+
+
+def _column(rows: Any, label: Any) -> Any:
+    if not hasattr(rows, "iloc"):
+        if isinstance(label, str):
+            raise ValueError(f"the rows must be a DataFrame, since this is about the column {label!r}")
+        return np.reshape(rows, (len(rows), -1))[:, label]
+    if label not in rows.columns:
+        raise ValueError(f"the rows have no column {label!r}")
+    return rows[label]
 
 
 def is_missing(value: Any) -> bool:

@@ -14,6 +14,7 @@ from activexai.logic.formula import BoolArray, Formula, IndexArray
 #: One value for each variable, or a batch of them: bits, or for tables and ranges, numbers and codes.
 Point = NDArray[Any]
 
+_TYPICAL_CHANGES = 2
 _HIDE_RATES = (np.arange(1000) + 0.5) / 1000
 
 
@@ -32,6 +33,18 @@ class Distribution:
     def of_tiles(cls, free: BoolArray) -> Distribution:
         """Everything is shown at the centre, and a draw hides at a rate from 0 to 1."""
         return cls(np.ones(len(free), bool), free, _HIDE_RATES)
+
+    @classmethod
+    def near(cls, centre: BoolArray, free: BoolArray, flip: float | None) -> Distribution:
+        """Each free variable flips with one chance; by default, so that a typical draw changes two."""
+        flip = _TYPICAL_CHANGES / max(int(free.sum()), 20) if flip is None else flip
+        if not 0 < flip <= 0.5:
+            raise ValueError(f"flip must be above 0 and at most 0.5, not {flip}")
+        return cls(centre, free, np.array([flip]))
+
+    def flipping(self) -> str:
+        changes = self.rates[0] * self.free.sum()
+        return f"flips with chance {self.rates[0]:.2g} (about {changes:,.{int(changes < 2)}f} changed)"
 
     @property
     def binary(self) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import operator
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +17,11 @@ from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.report.scenes import MapScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
+from activexai.vocab.layouts import nested_blocks
 
 Cell = tuple[int, int]
 
 MAX_CELLS = 2048 * 2048
-_TYPICAL_CHANGES = 2
 _FREE, _BLOCKED = ".GS", "@OTW"
 
 
@@ -36,12 +38,28 @@ class Grid(Vocabulary):
 
     Each cell outside `fixed` differs from the map with chance `flip`; by default two cells change in
     a typical draw. The model gets a Boolean array `(m, height, width)`.
+
+    `regions` maps names to cells, or to Boolean masks. The variables are then those regions. With `refine`,
+    the cells that matter are sought by splitting coarse blocks.
     """
 
     noun = "cell"
+    #: Whether the variables are the cells.
+    by_cell = True
+
+    def __new__(cls, *_: Any, regions: Any = None, **__: Any) -> Grid:
+        from activexai.vocab.regions import Regions
+
+        return super().__new__(cls if regions is None else Regions)
 
     def __init__(
-        self, blocked: ArrayLike, *, fixed: Iterable[Sequence[int]] = (), flip: float | None = None
+        self,
+        blocked: ArrayLike,
+        *,
+        fixed: Iterable[Sequence[int]] = (),
+        flip: float | None = None,
+        regions: Mapping[str, Any] | None = None,
+        refine: bool = False,
     ) -> None:
         cells = np.asarray(blocked)
         if cells.size > MAX_CELLS:
@@ -53,19 +71,15 @@ class Grid(Vocabulary):
         self.fixed = [as_cell(cell, "a fixed cell") for cell in fixed]
         free = np.ones(cells.size, bool)
         free[[self.index(cell) for cell in self.fixed]] = False
-        self.flip = _TYPICAL_CHANGES / max(int(free.sum()), 20) if flip is None else flip
-        if not 0 < self.flip <= 0.5:
-            raise ValueError(f"flip must be above 0 and at most 0.5, not {flip}")
-        self.distribution = Distribution(self.blocked.ravel(), free, np.array([self.flip]))
+        self.distribution = Distribution.near(self.blocked.ravel(), free, flip)
+        self.flip, self.refine = float(self.distribution.rates[0]), refine
 
     @classmethod
-    def read(
-        cls, path: str | os.PathLike[str], *, fixed: Iterable[Sequence[int]] = (), flip: float | None = None
-    ) -> Grid:
-        """Read a Moving AI `.map` file."""
+    def read(cls, path: str | os.PathLike[str], **options: Any) -> Grid:
+        """Read a Moving AI `.map` file. The options are the constructor's."""
         text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
         try:
-            return cls(parse_map(text), fixed=fixed, flip=flip)
+            return cls(parse_map(text), **options)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
@@ -97,8 +111,14 @@ class Grid(Vocabulary):
     def scope(self, *, drawn: bool) -> str:
         if not drawn:
             return f"every {self.width}×{self.height} map with the same {len(self.fixed)} fixed cells"
-        changes = self.flip * self.distribution.free.sum()
-        return f"maps where each cell flips with chance {self.flip:.2g} (about {changes:,.{int(changes < 2)}f} changed)"
+        return f"maps where each cell {self.distribution.flipping()}"
+
+    def levels(self) -> list[IndexArray]:
+        return self._levels if self.refine else []
+
+    @cached_property
+    def _levels(self) -> list[IndexArray]:
+        return nested_blocks(self.blocked.shape)
 
     def scene(self, changed: BoolArray | None) -> MapScene:
         return MapScene(self.blocked)

@@ -3,83 +3,114 @@
 from __future__ import annotations
 
 import itertools
-import operator
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import Wording
+from activexai.logic.formula import BoolArray, IndexArray, Wording
+from activexai.logic.words import counted
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.box import MISSING, Box
+from activexai.vocab.columns import Columns
 from activexai.vocab.conditions import Condition, is_missing, value_text
-from activexai.vocab.distribution import Distribution, Point
+from activexai.vocab.distribution import Point
+from activexai.vocab.donors import Donors
+from activexai.vocab.one_hot import NO_DUMMY, Dummies, find_dummies
 
-_LARGEST_EXACT_INTEGER = 2**53
-
-
-@dataclass(frozen=True, eq=False)
-class Donors(Distribution):
-    """The free columns come from one random row of the data."""
-
-    rows: Point = field(kw_only=True)
-
-    def draw(self, rng: np.random.Generator, count: int) -> Point:
-        return np.where(self.free, self.rows[rng.integers(len(self.rows), size=count)], self.centre)
+Constraint = str | Callable[[Any], Any]
 
 
 class Table(Vocabulary):
     """A variable says that a column is as in `row`. The model gets the type, columns and dtypes of `data`.
 
     `data` is a DataFrame or a 2-D array. `row` is a position in it, or the values of any other row.
-    Columns that are not numbers are categories, as are those named in `categorical`.
+    Columns that are not numbers are categories, as are those named in `categorical`. Columns that encode one
+    category change together: `one_hot` finds them (`True`), or maps names to them.
+
+    The model is never asked about a row that breaks one of the `constraints`. Each is a function from a batch
+    to whether its rows are possible, or an expression for `DataFrame.eval`.
     """
 
     noun = "column"
+    distribution: Donors
 
-    def __init__(self, data: Any, row: Any = None, *, categorical: Iterable[Any] = ()) -> None:
-        self._frame = hasattr(data, "iloc")
-        data = data if self._frame else np.asarray(data)
-        self.data: Any = data
-        if data.ndim != 2 or not data.size:
-            raise ValueError(f"a table needs rows and columns, not shape {data.shape}")
-        self.columns = list(data.columns) if self._frame else list(range(data.shape[1]))
-        if len(set(self.columns)) < len(self.columns):
-            raise ValueError("the table has two columns with the same name")
-        self._row, self._categorical = row, set(categorical)
-        if unknown := self._categorical - set(self.columns):
-            raise ValueError(f"the table has no column {unknown.pop()!r}")
-        self.has_instance = row is not None
-        self._kinds: list[np.dtype[Any]] = []
-        self._categories: dict[int, list[Any]] = {}
-        codes = [self._encode(place, value) for place, value in enumerate(self._values_of(row))]
-        points = np.array(codes).T
-        self.distribution = Donors(points[-1], np.ones(len(codes), bool), np.array([0.5]), rows=points[:-1])
+    def __init__(
+        self,
+        data: Any,
+        row: Any = None,
+        *,
+        categorical: Iterable[Any] = (),
+        one_hot: bool | Mapping[str, Sequence[Any]] = True,
+        constraints: Constraint | Iterable[Constraint] = (),
+    ) -> None:
+        self._row, self._categorical, self._one_hot = row, set(categorical), one_hot
+        self._columns = columns = Columns(data, row, self._categorical)
+        self.data, self.columns, self.has_instance = columns.data, columns.labels, row is not None
+        self.constraints = (
+            [constraints] if isinstance(constraints, str) or callable(constraints) else [*constraints]
+        )
+        #: For each column, the variable that it follows. Dummies follow the first of their group.
+        self.owners = np.arange(len(self.columns))
+        self._categories, self._dummies = dict(columns.categories), dict[int, tuple[Dummies, Point]]()
+        points = columns.points.copy()
+        for dummies in self._groups():
+            self._merge(dummies, points)
+        free = self.owners == np.arange(len(self.columns))
+        self.distribution = Donors(points[-1], free, np.array([0.5]), rows=points[:-1])
+        if self.constraints:
+            self._constrain(points)
+
+    def at(self, row: Any) -> Table:
+        """The same table with another row as the instance."""
+        return self._again(row, self._categorical)
 
     def with_categories(self, variables: Iterable[int]) -> Table:
         """The same table, in which these columns take only the values seen."""
         names = {self.columns[variable] for variable in set(variables) - set(self._categories)}
-        return Table(self.data, self._row, categorical=self._categorical | names) if names else self
+        return self._again(self._row, self._categorical | names) if names else self
 
     def inputs(self, bits: Point) -> Any:
-        columns = [self._decode(place, codes) for place, codes in enumerate(bits.T)]
-        if not self._frame:
-            return np.array(columns, self.data.dtype).T.copy()
-        import pandas as pd
+        points = bits.copy()
+        for first, (dummies, patterns) in self._dummies.items():
+            points[:, dummies.columns] = patterns[bits[:, first].astype(int)]
+        return self._columns.decode(points)
 
-        typed = (
-            pd.Series(values, dtype=dtype) for values, dtype in zip(columns, self.data.dtypes, strict=True)
+    @property
+    def input_bytes(self) -> int:
+        return 8 * len(self)
+
+    def possible(self, points: Point) -> BoolArray:
+        met = np.ones(len(points), bool)
+        for constraint in self.constraints if len(points) else ():
+            verdicts = np.asarray(self._verdicts(constraint, self.inputs(points)))
+            if verdicts.shape != met.shape or verdicts.dtype != bool:
+                raise ValueError(f"the constraint {constraint!r} must give True or False for each row")
+            met &= verdicts
+        return met
+
+    def as_asked(self, points: Point) -> Point:
+        return (
+            np.where(self.possible(points)[:, None], points, self.distribution.centre)
+            if self.constraints
+            else points
         )
-        return pd.DataFrame(dict(enumerate(typed))).set_axis(self.data.columns, axis=1)
 
-    def single(self, point: Point) -> Any:
-        """One row; for a DataFrame, a frame of one row, which keeps the dtypes."""
-        return self.inputs(point[None]) if self._frame else super().single(point)
+    def indices(self, variables: Iterable[int | str]) -> tuple[int, ...]:
+        groups = {dummies.name: first for first, (dummies, _) in self._dummies.items()}
+        given = [variables] if isinstance(variables, str) else variables
+        places = super().indices(groups.get(v, v) if isinstance(v, str) else v for v in given)
+        return tuple(dict.fromkeys(self.owners[list(places)].tolist()))
+
+    def reported(self, variables: Iterable[int], changed: Point | None = None) -> IndexArray:
+        columns = np.isin(self.owners, list(variables))
+        for first, (dummies, patterns) in self._dummies.items() if changed is not None else ():
+            before, after = (patterns[int(point[first])] for point in (self.distribution.centre, changed))  # type: ignore[index]
+            columns[list(dummies.columns)] = before != after
+        return np.flatnonzero(columns)
 
     def box(self) -> Box:
-        assert isinstance(self.distribution, Donors)
         points = np.vstack([self.distribution.rows, self.distribution.centre])
         absent = points == MISSING
         every = {variable: np.ones(len(values), bool) for variable, values in self._categories.items()}
@@ -87,11 +118,14 @@ class Table(Vocabulary):
             points.min(axis=0), np.where(absent, -np.inf, points).max(axis=0), absent.any(axis=0), every
         )
 
+    def limits(self) -> tuple[Condition, ...]:
+        return tuple(itertools.compress(super().limits(), self.distribution.free))
+
     def kind(self, index: int) -> np.dtype[Any]:
-        return self._kinds[index]
+        return np.dtype(int) if index in self._categories else self._columns.kinds[index]
 
     def wording(self, index: int) -> Wording:
-        return Wording(str(self.columns[index]) if self._frame else f"x{index}", ("changed", "as in the row"))
+        return Wording(self._columns.names[index], ("changed", "as in the row"))
 
     def condition(self, index: int, box: Box) -> Condition:
         whole = replace(super().condition(index, box), column=self.columns[index])
@@ -103,71 +137,81 @@ class Table(Vocabulary):
             "missing" if is_missing(v) else value_text(v) for v in itertools.compress(seen, ~allowed)
         )
         missing = bool(len(present) < allowed.sum())
-        return Condition(whole.column, whole.name, missing=missing, categories=present, excluded=excluded)
+        condition = Condition(
+            whole.column, whole.name, missing=missing, categories=present, excluded=excluded
+        )
+        if index not in self._dummies:
+            return condition
+        dummies, _ = self._dummies[index]
+        labels = (self.columns[column] for column in dummies.columns)
+        return replace(
+            condition, name=dummies.name, dummies=tuple(zip(dummies.categories, labels, strict=True))
+        )
 
     def scope(self, *, drawn: bool) -> str:
         if drawn:
-            return f"the other columns taken from a random one of the {len(self.data):,} rows"
-        return "every row within the data's ranges, with the categories and missing values seen"
-
-    def _values_of(self, row: Any) -> Sequence[Any]:
-        if row is None or isinstance(row, int | np.integer):
-            place = operator.index(row or 0)
-            if not -len(self.data) <= place < len(self.data):
-                raise ValueError(f"there is no row {place}: the table has {len(self.data):,}, counted from 0")
-            return [self._column(index)[place] for index in range(len(self.columns))]
-        if hasattr(row, "columns") and len(row) == 1:
-            row = row.astype(object).iloc[0]
-        if self._frame and (isinstance(row, Mapping) or hasattr(row, "iloc")):
-            if absent := [name for name in self.columns if name not in row]:
-                raise ValueError(f"the row has no column {absent[0]!r}")
-            return [row[name] for name in self.columns]
-        values = np.asarray(row, object).ravel().tolist()
-        if len(values) != len(self.columns):
-            raise ValueError(
-                f"the row has {len(values)} values, but the table has {len(self.columns)} columns"
+            scope = f"the other columns taken from a random one of the {len(self.distribution.rows):,} rows"
+            return scope + f", where that meets the {counted(len(self.constraints), 'constraint')}" * bool(
+                self.constraints
             )
+        scope = "every row within the data's ranges, with the categories and missing values seen"
+        return scope + f", and one category in each of {counted(len(self._dummies), 'one-hot group')}" * bool(
+            self._dummies
+        )
+
+    def _again(self, row: Any, categorical: set[Any]) -> Table:
+        return Table(
+            self.data, row, categorical=categorical, one_hot=self._one_hot, constraints=self.constraints
+        )
+
+    def _groups(self) -> Iterator[Dummies]:
+        columns = self._columns
+        if self._one_hot is True:
+            yield from find_dummies(self._flags(range(len(self.columns))), columns.names)
+        elif self._one_hot:
+            for name, labels in self._one_hot.items():
+                places = sorted(map(columns.place, labels))
+                flags = self._flags(places)
+                if not np.isin(flags, (0, 1)).all() or flags.sum(axis=1).max() > 1:
+                    raise ValueError(f"the columns of {name!r} must hold 0 or 1, with at most one 1 in a row")
+                yield Dummies.of(places, columns.names, name)
+
+    def _flags(self, places: Sequence[int]) -> Point:
+        """The columns' own values, where those are numbers or Booleans."""
+        values = self._columns.points[:, list(places)]
+        for place, column in enumerate(places):
+            if (seen := self._columns.categories.get(column)) is not None:
+                numbers = [
+                    float(v) if isinstance(v, int | float | np.bool_ | np.number) else np.nan for v in seen
+                ]
+                values[:, place] = np.array(numbers)[values[:, place].astype(int)]
         return values
 
-    def _column(self, index: int) -> Any:
-        return self.data.iloc[:, index].array if self._frame else self.data[:, index]
+    def _merge(self, dummies: Dummies, points: Point) -> None:
+        first, *others = columns = list(dummies.columns)
+        flags = self._flags(columns)
+        hot = np.where(flags.any(axis=1), flags.argmax(axis=1), len(columns))
+        seen, examples, codes = np.unique(hot, return_index=True, return_inverse=True)
+        self._dummies[first] = dummies, points[examples][:, columns]
+        self._categories |= {first: [(*dummies.categories, NO_DUMMY)[one] for one in seen]}
+        self._categories |= {other: [0] for other in others}
+        self.owners[columns], points[:, others], points[:, first] = first, 0, codes
 
-    def _encode(self, index: int, value: Any) -> NDArray[np.float64]:
-        """The column and then the row's value, as numbers or as codes of categories."""
-        column, name = self._column(index), self.columns[index]
-        dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
-        numbers = isinstance(dtype, np.dtype) and dtype.kind in "iuf"
-        if dtype == np.dtype(object) and all(type(item) in (int, float) for item in column):
-            numbers, dtype = True, np.dtype(float if any(type(item) is float for item in column) else int)
-        if not numbers or name in self._categorical:
-            if hasattr(column, "categories") and not (is_missing(value) or value in column.categories):
-                raise ValueError(
-                    f"the row has {value!r} in column {name!r}, which is not one of its categories"
-                )
-            seen: dict[Any, tuple[int, Any]] = {}
-            codes = [
-                seen.setdefault(None if is_missing(item) else item, (len(seen), item))[0]
-                for item in (*column, value)
-            ]
-            self._categories[index] = [item for _, item in seen.values()]
-            self._kinds.append(np.dtype(int))
-            return np.array(codes, float)
-        self._kinds.append(dtype)
-        values = column.to_numpy(float, na_value=np.nan) if self._frame else column.astype(float)
-        number = np.nan if is_missing(value) else float(value)
-        if (
-            dtype.kind != "f"
-            and not number.is_integer()
-            and not (np.isnan(number) and np.isnan(values).any())
-        ):
-            raise ValueError(f"column {name!r} holds whole numbers, but the row has {value_text(value)}")
-        values = np.append(values, dtype.type(number) if dtype.kind == "f" else number)
-        if (np.abs(values) >= (np.inf if dtype.kind == "f" else _LARGEST_EXACT_INTEGER)).any():
-            raise ValueError(f"column {name!r} has an infinite value, or a whole number beyond 2^53")
-        return np.where(np.isnan(values), MISSING, values)
+    def _constrain(self, points: Point) -> None:
+        possible = self.possible(points)
+        if not possible[:-1].any() or (self.has_instance and not possible[-1]):
+            raise ValueError(f"{'the row' if possible.any() else 'every row'} breaks a constraint")
+        rows = points[:-1][possible[:-1]]
+        centre = points[-1] if self.has_instance else rows[0]
+        self.distribution = replace(self.distribution, centre=centre, rows=rows, possible=self.possible)
 
-    def _decode(self, index: int, codes: NDArray[np.float64]) -> Any:
-        if index in self._categories:
-            return [self._categories[index][code] for code in codes.astype(int).tolist()]
-        absent = codes == MISSING
-        return np.where(absent, np.nan, codes) if absent.any() else codes.astype(self._kinds[index])
+    def _verdicts(self, constraint: Constraint, batch: Any) -> Any:
+        if callable(constraint):
+            return constraint(batch)
+        import pandas as pd
+
+        frame = batch if self._columns.is_frame else pd.DataFrame(batch, columns=self._columns.names)
+        try:
+            return frame.eval(constraint)
+        except (NameError, SyntaxError, TypeError) as error:
+            raise ValueError(f"the constraint {constraint!r} cannot be evaluated: {error}") from None

@@ -15,7 +15,6 @@ from activexai.explainer import Explainer
 from activexai.report.files import SUFFIXES, check_path, save
 from activexai.results import Result, Rule, Why
 from activexai.storage import to_json
-from activexai.vocab import Vocabulary
 from activexai.whitebox.exporting import DEFAULT_BITS
 
 
@@ -51,6 +50,8 @@ def add_explainer_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-calls", type=int, metavar="N", help="stop after this many calls of the model")
     group.add_argument("--max-seconds", type=float, metavar="S", help="stop after this long")
     group.add_argument("--jobs", type=int, default=1, metavar="N", help="worker processes (%(default)s)")
+    group.add_argument("--cache", type=_in_a_folder, metavar="FILE", help="keep the calls here, to resume")
+    group.add_argument("--model-id", metavar="NAME", help="names the model in the cache")
     group.add_argument("--seed", type=int, default=0, help="fixes the answer (%(default)s)")
 
 
@@ -89,14 +90,9 @@ def export(explainer: Explainer, results: list[Result], options: argparse.Namesp
         say(f"\n{explainer.certify(proved, options.certificate, bits=options.bits)}")
 
 
-def make_explainer(
-    model: Any, vocabulary: Vocabulary, options: argparse.Namespace, target: Any = None
-) -> Explainer:
-    limits = {
-        name: getattr(options, name)
-        for name in ("error", "confidence", "seed", "max_calls", "max_seconds", "white_box")
-    }
-    return Explainer(model, vocabulary, target=target, n_jobs=options.jobs, **limits)
+def explainer_options(options: argparse.Namespace) -> dict[str, Any]:
+    names = ("error", "confidence", "seed", "max_calls", "max_seconds", "white_box", "cache", "model_id")
+    return {"n_jobs": options.jobs} | {name: getattr(options, name) for name in names}
 
 
 def imported(name: str) -> Any:

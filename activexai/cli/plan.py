@@ -2,18 +2,21 @@
 
 import argparse
 import inspect
+import json
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from activexai.cli.common import (
     add_explainer_arguments,
+    explainer_options,
     export,
     imported,
-    make_explainer,
     report,
     whole_numbers,
 )
+from activexai.explainer import Explainer
 from activexai.logic.formula import BoolArray
 from activexai.oracles import AStar, Planner, costs_at_most, passes_through, reaches_goal
 from activexai.oracles.route import RouteOracle, check_open
@@ -50,6 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--flip", type=float, help="the chance that a cell differs from the map (about two cells in all)"
     )
+    cells = parser.add_mutually_exclusive_group()
+    cells.add_argument("--regions", type=Path, metavar="FILE.json", help='as {"door": [[4, 2], [4, 3]]}')
+    cells.add_argument("--refine", action="store_true", help="search coarse blocks of cells first")
     add_explainer_arguments(parser)
 
 
@@ -58,7 +64,10 @@ def run(options: argparse.Namespace) -> None:
     blocked = Grid.read(options.map)
     check_open(blocked, start, "the start")
     check_open(blocked, goal, "the goal")
-    grid = Grid(blocked.blocked, fixed=[start, goal], flip=options.flip)
+    regions = options.regions and _regions(options.regions)
+    grid = Grid(
+        blocked.blocked, fixed=[start, goal], flip=options.flip, regions=regions, refine=options.refine
+    )
     planner: RouteOracle = AStar(start, goal, moves=options.moves or 8)
     if options.planner:
         planner = Planner(partial(_between, imported(options.planner), start, goal))
@@ -66,12 +75,19 @@ def run(options: argparse.Namespace) -> None:
         target = passes_through(via, paths=options.paths)
     else:
         target = reaches_goal() if options.max_cost is None else costs_at_most(options.max_cost)
-    explainer = make_explainer(planner, grid, options, target)
+    explainer = Explainer(planner, grid, target=target, **explainer_options(options))
     questions: list[Callable[[], Any]] = [explainer.why] if options.why else []
     if options.why_not:
         questions.append(partial(explainer.why_not, True))
     questions = questions or [partial(explainer.rule, max_size=options.max_size)]
     export(explainer, report((ask() for ask in questions), options), options)
+
+
+def _regions(path: Path) -> dict[str, Any]:
+    try:
+        return {name: list(cells) for name, cells in json.loads(path.read_bytes()).items()}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} must be JSON that maps names to lists of [x, y]: {error}") from None
 
 
 def _between(function: Callable[..., Any], start: Cell, goal: Cell, blocked: BoolArray) -> Any:

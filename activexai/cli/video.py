@@ -1,111 +1,54 @@
-"""Explain a video model's label for a clip."""
+"""Explain a video model's label for a clip, or for each clip in a manifest."""
 
 import argparse
-import csv
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from activexai.cli.common import (
-    add_explainer_arguments,
-    export,
-    imported,
-    make_explainer,
-    report,
-    whole_numbers,
-)
-from activexai.extras import require
+from activexai.cli import manifest
+from activexai.cli.asking import add_question_arguments, ask, questions, survey
+from activexai.cli.common import add_explainer_arguments, whole_numbers
+from activexai.cli.models import add_model_arguments, load_model
+from activexai.cli.regions import add_region_arguments, named_masks
 from activexai.oracles import HuggingFaceVideo
-from activexai.oracles.adapt import as_oracle
-from activexai.oracles.base import Oracle
 from activexai.oracles.huggingface import DEFAULT_MODEL
-from activexai.oracles.targets import find_label
-from activexai.results import Result
 from activexai.vocab import VideoTiles
-from activexai.vocab.video import FILLS
+from activexai.vocab.fills import FILLS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("video", help="a video file")
-    model = parser.add_argument_group("model")
-    model.add_argument(
-        "--model",
-        default=DEFAULT_MODEL,
-        help="a Hugging Face name or folder, or PACKAGE:FACTORY (%(default)s)",
+    parser.add_argument(
+        "video", type=Path, help="a video file, or a .csv with the columns clip, mask and label"
     )
-    labels = model.add_mutually_exclusive_group()
-    labels.add_argument("--labels", help="the labels to choose among, separated by commas")
-    labels.add_argument("--labels-file", type=Path, metavar="FILE", help="the same, one on each line")
-    model.add_argument("--device", default="cpu", help="where a Hugging Face model runs (%(default)s)")
-    question = parser.add_argument_group("question (by default: why this label?)")
-    question.add_argument(
-        "--why-not",
-        nargs="?",
-        const="",
-        metavar="LABEL",
-        help="also: what to hide to get this label, or any other",
+    parser.add_argument(
+        "--estimate", action="store_true", help="for a manifest: only say how long it would take"
     )
-    question.add_argument(
-        "--rule", action="store_true", help="instead of the why: a rule that implies the label"
-    )
+    add_model_arguments(parser, DEFAULT_MODEL)
+    add_question_arguments(parser)
     tiles = parser.add_argument_group("tiles")
     tiles.add_argument(
-        "--tiles",
-        type=whole_numbers(3, "2,4,4"),
-        default=(2, 4, 4),
-        metavar="T,R,C",
-        help="in time, rows and columns (2,4,4)",
+        "--tiles", type=whole_numbers(3, "2,4,4"), metavar="T,R,C", help="in time, rows and columns (2,4,4)"
     )
-    tiles.add_argument(
-        "--fill",
-        default="grey",
-        help=f"what a hidden tile shows: {', '.join(FILLS)} or 0 to 255 (%(default)s)",
-    )
+    add_region_arguments(tiles, FILLS)
     tiles.add_argument("--frames", type=int, metavar="N", help="how many frames a plain function gets (all)")
     add_explainer_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    fill = int(options.fill) if options.fill.isdecimal() else options.fill
-    tiles = VideoTiles(options.video, tiles=options.tiles, fill=fill, frames=options.frames)
-    oracle = _oracle(options)
-    other: Any = options.why_not or None
-    if other is not None and oracle.labels is not None:
-        other = find_label(other, oracle.labels)  # before minutes are spent on the why
-    explainer = make_explainer(oracle, tiles, options)
-
-    def answers() -> Iterator[Result]:
-        yield explainer.rule(implies=True, max_size=options.max_size) if options.rule else explainer.why()
-        if options.why_not is not None:
-            yield explainer.why_not(other)
-
-    export(explainer, report(answers(), options), options)
-
-
-def _oracle(options: argparse.Namespace) -> Oracle:
-    labels = None
-    if options.labels_file or options.labels:
-        given = (
-            options.labels_file.read_text("utf-8-sig").splitlines()
-            if options.labels_file
-            else next(csv.reader([options.labels], skipinitialspace=True))
-        )
-        labels = [label.strip() for label in given if label.strip()]
-        if len(set(labels)) < max(2, len(labels)):
-            raise ValueError(f"the labels must be two or more, all different, not {labels}")
-    if ":" not in options.model or Path(options.model).exists():
-        require("torch", "video")
-        require("transformers", "video").logging.set_verbosity_error()
-        require("transformers", "video").logging.disable_progress_bar()
-        return HuggingFaceVideo(options.model, labels=labels, device=options.device)
-    try:
-        oracle = as_oracle(imported(options.model)())
-    except TypeError as error:
-        raise ValueError(
-            f"{options.model} must be a factory that takes no arguments and returns a model: {error}"
-        ) from None
-    if labels is not None:
-        if oracle.labels is not None:
-            raise ValueError(f"{options.model} has labels of its own, so leave out --labels")
-        oracle.labels = labels
-    return oracle
+    names, masks = ("tiles", "fill", "frames", "refine"), named_masks(options.masks)
+    make: Callable[..., VideoTiles] = partial(VideoTiles, **{name: getattr(options, name) for name in names})
+    if options.video.suffix.lower() not in manifest.SUFFIXES:
+        if options.estimate:
+            raise ValueError("--estimate is for a manifest")
+        tiles = make(options.video, masks=masks)  # a bad file is refused before the model loads
+        oracle = load_model(options, HuggingFaceVideo, "video")
+        ask(oracle, {0: lambda: tiles}, questions(options, oracle), options)
+        return
+    entries = manifest.read(options.video)
+    clips = {name: partial(make, entry.clip, masks=entry.masks or masks) for name, entry in entries.items()}
+    oracle = load_model(options, HuggingFaceVideo, "video")
+    asked = questions(options, oracle)
+    print(manifest.estimate(oracle, clips, options), file=sys.stdout if options.estimate else sys.stderr)
+    if not options.estimate:
+        survey(oracle, clips, asked, options, [entry.label for entry in entries.values()])

@@ -61,6 +61,9 @@ class Hunter:
         suspects = caller.oracle.suspects(caller.vocabulary, probe.answer(start))
         suspects = np.union1d(suspects, np.array(also, np.intp))
         yield from self._alone(changes, base, suspects, untried)
+        if levels := caller.vocabulary.levels():
+            yield from self._in_blocks(changes, base, levels, untried)
+            return
         # Without suspects, the variables most likely to cancel a cause stay in the groups.
         passes, quiet = passes if len(suspects) else 2 * passes, 0
         while quiet < passes and untried.any():
@@ -74,6 +77,26 @@ class Hunter:
                     around = caller.vocabulary.neighbours(variable) if not len(base) else _NO_CHANGE
                     yield from self._alone(changes, base, around, untried)
 
+    def _in_blocks(
+        self, changes: Probe, base: IndexArray, levels: list[IndexArray], untried: BoolArray
+    ) -> Iterator[int]:
+        """Split each block whose change alters the model's output at all, even if the outcome stays.
+
+        A block's walls and its free cells change apart, so that they cannot cancel.
+        """
+        usual, centre = changes.answer(self._distribution.flipped(base)), self._distribution.centre
+        groups = [np.flatnonzero(untried & (centre == value)) for value in (False, True)]
+        for blocks in levels[:-1]:
+            parts, groups = [part for group in groups for part in _by_block(group, blocks)], []
+            for first in range(0, len(parts), _GROUPS_PER_BATCH):
+                changes.budget.check_reserve()
+                batch = parts[first : first + _GROUPS_PER_BATCH]
+                answers = changes.caller.ask(np.array([self._with(base, part) for part in batch]))
+                groups += [
+                    part for part, answer in zip(batch, answers, strict=True) if not usual.agrees_with(answer)
+                ]
+        yield from self._alone(changes, base, np.concatenate([_NO_CHANGE, *groups]), untried)
+
     def _alone(
         self, changes: Probe, base: IndexArray, variables: IndexArray, untried: BoolArray
     ) -> Iterator[int]:
@@ -83,7 +106,9 @@ class Hunter:
 
     def _beside_target(self) -> list[int]:
         via, grid = self._probe.target.via, self._probe.caller.vocabulary
-        return [grid.index(via), *grid.neighbours(grid.index(via))] if via and isinstance(grid, Grid) else []
+        if not (via and isinstance(grid, Grid) and grid.by_cell):
+            return []
+        return [grid.index(via), *grid.neighbours(grid.index(via))]
 
     def _leads(self) -> list[IndexArray]:
         probe, caller, centre = self._probe, self._probe.caller, self._distribution.centre
@@ -151,3 +176,8 @@ class Hunter:
 
     def _with(self, base: IndexArray, group: IndexArray) -> BoolArray:
         return self._distribution.flipped(np.r_[base, group])
+
+
+def _by_block(variables: IndexArray, blocks: IndexArray) -> list[IndexArray]:
+    ordered = variables[np.argsort(blocks[variables], kind="stable")]
+    return np.split(ordered, 1 + np.flatnonzero(np.diff(blocks[ordered]))) if len(ordered) else []

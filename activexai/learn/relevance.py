@@ -45,6 +45,12 @@ class Relevance:
         self._drawn.update(keys if drawn else ())
         return outcomes
 
+    def surprises(self, rows: BoolArray, expected: bool) -> BoolArray:
+        """As the probe's. The draws become examples too, unless their answers may be strays."""
+        if self.probe.caller.noise.noticed:
+            return self.probe.surprises(rows, expected)
+        return np.asarray(self.label(rows, drawn=True) != expected)
+
     def drawn(self) -> BoolArray:
         """Which examples are independent draws, rather than steps of a search."""
         return np.fromiter((key in self._drawn for key in self._examples), bool, len(self._examples))
@@ -183,6 +189,7 @@ class Relevance:
             middle = false.copy()
             middle[differing[: len(differing) // 2]] ^= True
             false, true = (false, middle) if self.label(middle[None])[0] else (middle, true)
+        self.probe.doubt(false, true)
         self.witnesses[int(differing[0])] = (false, true)
         if not self.distribution.sparse:
             # The outcome is on a knife edge at a witness, so other variables show up there first.

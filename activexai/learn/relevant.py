@@ -34,7 +34,7 @@ def find_relevant(relevance: Relevance, tester: Tester, rng: np.random.Generator
                 relevance.explore(_EXPLORING_DRAWS)
                 if not relevance.settle(limit) or len(relevance.variables) > found:
                     continue
-            sides = [Side(draw_pairs, lambda pairs: label(pairs[:, 0]) != label(pairs[:, 1]), tester.error)]
+            sides = [Side(draw_pairs, lambda pairs: label(pairs[:, 0]) != label(pairs[:, 1]), tester.limit)]
             if tester.passes(sides, patience):
                 return tester.tested(sides)
             relevance.label(np.concatenate(sides[0].failures))

@@ -3,7 +3,6 @@
 import itertools
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -66,7 +65,7 @@ class RuleLearner:
         )
         self._distribution, self._budget = relevance.distribution, relevance.probe.budget
         self._trial: TwoSides | None = None
-        self._tolerance = _PRUNED_SHARE * tester.error
+        self._tolerance = _PRUNED_SHARE * tester.limit
 
     def learn(self) -> Learned:
         try:
@@ -265,8 +264,8 @@ class RuleLearner:
     def _on_trial(self, formula: Formula, fuller: Formula | None = None) -> TwoSides:
         relevance = self._relevance
         # On a map, only the draws that fail become examples: the others would bury the exceptions' pattern.
-        label = relevance.probe if self._distribution.sparse else partial(relevance.label, drawn=True)
-        self._trial = TwoSides(formula, label, self._distribution, self._rng, self._tester.error, fuller)
+        surprises = (relevance.probe if self._distribution.sparse else relevance).surprises
+        self._trial = TwoSides(formula, surprises, self._distribution, self._rng, self._tester.limit, fuller)
         return self._trial
 
     def _measured(self, trial: TwoSides, reason: str) -> Learned:

@@ -34,6 +34,9 @@ def find(probe: Probe, rng: np.random.Generator, error: float) -> BoolArray | No
 def _proposals(probe: Probe, rng: np.random.Generator, error: float) -> Iterator[BoolArray]:
     distribution = probe.distribution
     yield distribution.centre[None]
+    if probe.knowledge.directions is not None and not distribution.sparse:
+        box = probe.caller.vocabulary.whole.pinned(distribution.centre, ~distribution.free)
+        yield probe.knowledge.pushed(distribution.centre, box.low, box.high, towards=probe.wanted)[None]
     if distribution.sparse:
         yield from (distribution.flipped(cause)[None] for cause in Hunter(probe, rng).causes())
     elif distribution.binary:
@@ -42,7 +45,7 @@ def _proposals(probe: Probe, rng: np.random.Generator, error: float) -> Iterator
         yield from _climb(probe, rng)
     drawn = 0
     while drawn < distribution.search_length(error):
-        count = min(max(2, drawn // 4), _LARGEST_BATCH)
+        count = min(max(2, drawn // 8 * 2), _LARGEST_BATCH)
         yield distribution.draw(rng, count)
         drawn += count
 

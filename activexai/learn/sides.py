@@ -23,7 +23,7 @@ class TwoSides:
     def __init__(
         self,
         formula: Formula,
-        label: Callable[[BoolArray], BoolArray],
+        surprises: Callable[[BoolArray, bool], BoolArray],
         distribution: Distribution,
         rng: np.random.Generator,
         error: float,
@@ -46,7 +46,7 @@ class TwoSides:
                 self._known[value] = max(0.0, 1 - region.chance / self._chance[value])
             self._by_value[value] = Side(
                 draw=lambda count, region=region: region.draw(rng, count),  # type: ignore[misc]
-                wrong=lambda rows, value=value: label(rows) != value,  # type: ignore[misc]
+                wrong=lambda rows, value=value: surprises(rows, value),  # type: ignore[misc]
                 limit=(error - self._known[value]) / (1 - self._known[value]),
             )
         self.rare = self._chance[True] <= self._chance[False]

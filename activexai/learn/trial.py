@@ -6,8 +6,9 @@ whenever we choose to stop. A wrong claim needs its bad side to pass, so the sid
 attempts do, and their risks sum to less than 1 − confidence.
 """
 
+import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ import numpy as np
 from activexai.evidence import Evidence
 from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import STOPS
+from activexai.vocab.distribution import Point
 
 MEASURING_DRAWS = 40
 _LARGEST_BATCH = 256
@@ -39,13 +41,14 @@ PATIENT = Patience({0.0: 0.3, 0.25: 0.4, 0.55: 0.3}, slack=2)
 class Side:
     """One stream of draws that should all get one outcome. `wrong` asks the model and marks those that do not."""
 
-    draw: Callable[[int], BoolArray]
-    wrong: Callable[[BoolArray], BoolArray]
+    draw: Callable[[int], Point]
+    wrong: Callable[[Point], BoolArray]
     limit: float
     #: Draws to make even after it has passed, to look for rare causes.
     at_least: int = 0
+    least_batch: int = 2
     draws: int = 0
-    failures: list[BoolArray] = field(default_factory=list)
+    failures: list[Point] = field(default_factory=list)
 
     @property
     def rate(self) -> float:
@@ -62,11 +65,24 @@ class Side:
 
 
 class Tester:
-    """Tests the candidates for one question, and words the evidence."""
+    """Tests the candidates for one question, and words the evidence.
 
-    def __init__(self, error: float, confidence: float, scope: str) -> None:
+    `visible` is the share of errors that a test is sure to see. Testers of one question share `attempts`.
+    """
+
+    def __init__(
+        self,
+        error: float,
+        confidence: float,
+        scope: str,
+        *,
+        visible: float = 1,
+        attempts: Iterator[int] | None = None,
+    ) -> None:
         self.error, self.confidence, self.scope = error, confidence, scope
-        self._attempts = 0
+        #: The error that a side may show.
+        self.limit = visible * error
+        self._attempts = attempts or itertools.count(1)
 
     def screen(self, sides: Sequence[Side], patience: Patience) -> bool:
         """A few draws that weed out bad candidates before any confidence is spent on them."""
@@ -74,8 +90,7 @@ class Tester:
 
     def test(self, sides: Sequence[Side], patience: Patience) -> bool:
         """Whether every side's error is within its limit, judged on draws made from now on."""
-        self._attempts += 1
-        risk = (1 - self.confidence) * 0.6 / self._attempts**2  # the sum of 0.6 / i² is 0.987
+        risk = (1 - self.confidence) * 0.6 / next(self._attempts) ** 2  # the sum of 0.6 / i² is 0.987
         before = {id(side): (side.draws, len(side.failures)) for side in sides}
 
         def still_needed(side: Side) -> int:
@@ -113,7 +128,8 @@ def _run(sides: Sequence[Side], patience: Patience, still_needed: Callable[[Side
         side = unsettled.pop(0)
         if (needed := still_needed(side)) > 0:
             # Batches grow with the draws so far, which bounds the calls wasted after a failure.
-            side.sample(min(needed, max(2, side.draws // 3), _LARGEST_BATCH))
+            # They are even where they can be, so that two workers share them evenly.
+            side.sample(min(needed, max(side.least_batch, side.draws // 6 * 2), _LARGEST_BATCH))
             if side.hopeless(patience):
                 return False
             unsettled.append(side)

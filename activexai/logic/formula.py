@@ -23,17 +23,24 @@ class Wording:
     """How a variable reads: its name, then "is" and the state for false or true, if it has states.
 
     A `qualifier`, such as " in frames 0–3", ends the name, and is said once for a list that shares it.
-    Variables whose `place`s form a straight line are listed by its two ends.
+    Variables whose `place`s form a straight line are listed by its two ends. `clauses` are whole
+    phrases for false and true, and a `quoted` subject is the user's own text.
     """
 
     subject: str
     states: tuple[str, str] | None = None
     qualifier: str = ""
     place: tuple[int, int] | None = None
+    clauses: tuple[str, str] | None = None
+    quoted: bool = False
 
     @property
     def name(self) -> str:
         return self.subject + self.qualifier
+
+    @property
+    def spoken(self) -> str:
+        return f'"{self.subject}"{self.qualifier}' if self.quoted else self.name
 
 
 class Formula(ABC):

@@ -19,6 +19,8 @@ def counted(number: int, noun: str) -> str:
 
 def names(wordings: Sequence[Wording], conjunction: str = "and") -> str:
     """The names as a list, with each qualifier said once."""
+    if any(wording.quoted for wording in wordings):
+        return listing([wording.spoken for wording in wordings], conjunction)
     groups = [
         listing(_subjects(list(group), "all of" if conjunction == "and" else "any of"), conjunction)
         + qualifier
@@ -30,8 +32,10 @@ def names(wordings: Sequence[Wording], conjunction: str = "and") -> str:
 def in_words(formula: Formula) -> str:
     if isinstance(formula, Literal):
         wording = _wording(formula)
+        if wording.clauses:
+            return wording.clauses[formula.value]
         if wording.states:
-            return f"{wording.name} is {wording.states[formula.value]}"
+            return f"{wording.spoken} is {wording.states[formula.value]}"
         return wording.name if formula.value else f"not {wording.name}"
     assert isinstance(formula, AtLeast | Parity)
     if not formula.parts:

@@ -1,6 +1,7 @@
 """The checker that needs only calls."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import Stopped
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Checker
+from activexai.vocab import Distribution
 
 _MAX_CAUSES = 256
 _RECENT_FAILURES = 2
@@ -26,6 +28,7 @@ class Sampling(Checker):
     """
 
     exact = False
+    _least_batch = 2
 
     def __init__(self, probe: Probe, tester: Tester, rng: np.random.Generator) -> None:
         self._probe, self._tester, self._rng = probe, tester, rng
@@ -87,10 +90,16 @@ class Sampling(Checker):
         return self._threats
 
     def _side(self, kept: BoolArray) -> Side:
-        distribution = self._distribution.keeping(kept)
-        side = Side(lambda count: distribution.draw(self._rng, count), ~self._probe, self._tester.error)
-        return self._sides.setdefault(np.packbits(kept).tobytes(), side)
+        return self._sides.setdefault(
+            np.packbits(kept).tobytes(), self._new_side(self._distribution.keeping(kept))
+        )
+
+    def _new_side(self, distribution: Distribution) -> Side:
+        draw = partial(distribution.draw, self._rng)
+        return Side(draw, self._probe.surprises, self._tester.limit, least_batch=self._least_batch)
 
     def _failed(self, side: Side) -> BoolArray:
-        self._failures += side.failures
+        self._probe.doubt(side.failures[-1])
+        known = {failure.tobytes() for failure in self._failures}
+        self._failures += [failure for failure in side.failures if failure.tobytes() not in known]
         return side.failures[-1]

@@ -1,23 +1,22 @@
 """A why: variables that, kept as in the instance, keep the outcome."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.evidence import NOTHING_CHANGED, Evidence
-from activexai.learn.ranking import support
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Checker
+from activexai.reasons.guides import Bisecting, Guide, Modelling
 from activexai.reasons.hitting import smallest_set
 from activexai.reasons.minimal import Minimiser
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
+from activexai.vocab.donors import Donors
 
-Weights = NDArray[np.float64]
+_SCREENED_ATTEMPTS = 3
 
 
 @dataclass
@@ -26,29 +25,40 @@ class Reason:
     evidence: Evidence
     #: From an exact checker: for each kept variable, an input that keeps the others and changes the outcome.
     witnesses: list[Point] = field(default_factory=list)
-    #: How far the kept variables may move, where that was asked for and can be proved.
+    #: How far the kept variables may move, where that was asked for.
     box: Box | None = None
+    #: Where the variables were taken in blocks: the members of each kept one.
+    blocks: list[IndexArray] | None = None
 
 
 def find_why(
-    probe: Probe, checker: Checker, rng: np.random.Generator, *, smallest: bool = False, widen: bool = True
+    probe: Probe,
+    checker: Checker,
+    rng: np.random.Generator,
+    *,
+    smallest: bool = False,
+    widen: bool = False,
+    start: BoolArray | None = None,
 ) -> Reason:
     """Get a set that holds, then drop what it can spare.
 
     An exact checker starts from every variable, so its answer is sound whenever it is stopped.
-    Sampling grows its set from nothing, since each check that holds costs many calls.
+    Sampling grows its set from `start`, or from nothing, since each check that holds costs many calls.
     """
-    minimiser, grown = Minimiser(checker, probe.distribution.centre), np.zeros_like(probe.distribution.free)
+    minimiser = Minimiser(checker, probe.distribution.centre)
+    grown = np.zeros_like(probe.distribution.free) if start is None else start.copy()
     try:
         if checker.exact:
             variables = minimiser.kept(checker.order())
         else:
-            variables = _sampled(probe, checker, minimiser, grown, support(probe, rng))
+            guide = Modelling if isinstance(probe.distribution, Donors) else Bisecting
+            variables = _sampled(checker, minimiser, grown, guide(probe, rng))
         if smallest:
             variables = minimiser.kept(_smallest(checker, probe, variables))
         kept = minimiser.mask(variables)
-        evidence = checker.evidence()
+        checker.evidence()  # has the model confirm the counterexamples, before more work rests on them
         box = checker.widened(kept) if widen else None
+        evidence = checker.evidence()
         if minimiser.doubt:
             return Reason(kept, checker.unfinished(kept, minimiser.doubt, may_call=False), box=box)
         witnesses = [minimiser.witnesses[variable] for variable in sorted(variables)] if checker.exact else []
@@ -62,46 +72,34 @@ def find_why(
         return Reason(kept, checker.unfinished(kept, reason, may_call=isinstance(stop, Stopped)))
 
 
-def _sampled(
-    probe: Probe, checker: Checker, minimiser: Minimiser, kept: BoolArray, weights: Weights | None
-) -> IndexArray:
-    """First by the cheap screen. If that proves too kind, again with the full check at every step."""
-    for screen in (True, False):
-        minimiser.held = None
-        _grow(probe, checker.screen if screen else checker.check, kept, weights)
-        variables = np.flatnonzero(kept)
-        variables = variables if weights is None else variables[np.argsort(weights[variables])]
-        # Sampled precision can rise when a variable goes, so one pass is not enough.
-        while len(fewer := minimiser.kept(variables, screen=screen)) < len(variables):
-            variables = fewer
-        kept[:] = minimiser.mask(variables)
-        if screen and checker.check(kept) is None:
-            break
-    return variables
+def screened(probe: Probe, checker: Checker, rng: np.random.Generator) -> BoolArray:
+    """A set that passes the cheap screen, for a search that will test another one."""
+    kept = np.zeros_like(probe.distribution.free)
+    _settle(checker, Minimiser(checker, probe.distribution.centre), kept, Bisecting(probe, rng), screen=True)
+    return kept
 
 
-def _grow(
-    probe: Probe, check: Callable[[BoolArray], Point | None], kept: BoolArray, weights: Weights | None
-) -> None:
-    while (counterexample := check(kept)) is not None:
-        kept[_culprit(probe, counterexample, weights)] = True
+def _sampled(checker: Checker, minimiser: Minimiser, kept: BoolArray, guide: Guide) -> IndexArray:
+    """By the cheap screen, which learns from each failed test. If it stays too kind, by the full check."""
+    for _ in range(_SCREENED_ATTEMPTS):
+        _settle(checker, minimiser, kept, guide, screen=True)
+        if (counterexample := checker.check(kept)) is None:
+            return np.flatnonzero(kept)
+        kept[guide.next_to_keep(counterexample, kept)] = True
+    _settle(checker, minimiser, kept, guide, screen=False)
+    return np.flatnonzero(kept)
 
 
-def _culprit(probe: Probe, counterexample: Point, weights: Weights | None) -> int:
-    """A variable that restores the outcome, by Hamming binary search from a counterexample to the instance."""
-    differing = np.flatnonzero(counterexample != probe.distribution.centre)
-    if weights is not None:
-        differing = differing[np.argsort(-weights[differing], kind="stable")]
-    too_few, enough = 0, len(differing)
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        if weights is not None:  # the answer is probably near the front
-            middle = min(middle, max(1, 2 * too_few))
-        if probe.holds(probe.distribution.taking(counterexample, differing[middle:])):
-            enough = middle
-        else:
-            too_few = middle
-    return int(differing[enough - 1])
+def _settle(checker: Checker, minimiser: Minimiser, kept: BoolArray, guide: Guide, *, screen: bool) -> None:
+    """Grow `kept` until it passes, and then drop what it can spare."""
+    minimiser.held = None
+    while (counterexample := (checker.screen if screen else checker.check)(kept)) is not None:
+        kept[guide.next_to_keep(counterexample, kept)] = True
+    variables = guide.weakest_first(kept)
+    # Sampled precision can rise when a variable goes, so one pass is not enough.
+    while len(fewer := minimiser.kept(variables, screen=screen)) < len(variables):
+        variables = fewer
+    kept[:] = minimiser.mask(variables)
 
 
 def _smallest(checker: Checker, probe: Probe, known: IndexArray) -> IndexArray:

@@ -30,6 +30,8 @@ class Change:
     evidence: Evidence
     #: Whether it is proved that no change of fewer variables would do.
     smallest: bool = False
+    #: Where the variables were taken in blocks: the members of each changed one.
+    blocks: list[IndexArray] | None = None
 
 
 def find_why_not(
@@ -42,6 +44,7 @@ def find_why_not(
             return _proved(goal, checker, minimiser, insist=smallest)
         if (row := _searched(goal, tester, rng)) is None:
             return Change(None, tester.partial("nothing tried gave that outcome"))
+        goal.doubt(row)
         reason = "undoing any one change loses it"
         return Change(row, replace(tester.tested([]), scope=CONFIRMED, error=0.0, reason=reason))
     except STOPS as stop:

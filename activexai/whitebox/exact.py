@@ -84,6 +84,7 @@ class Exhaustive(Exact):
             batch = slice(done, done := 2 * done + 2)
             unsure = self._within_rounding(rows[batch])
             if len(wrong := rows[batch][(self._probe(rows[batch]) != expected[batch]) & ~unsure]):
+                self._probe.doubt(wrong[0])
                 return wrong[0].copy()
             close |= bool(unsure.any())
         if close:

@@ -82,12 +82,12 @@ def dense(batch: Any) -> NDArray[np.float64]:
 def _input_owners(vocabulary: Vocabulary) -> IndexArray:
     centre = vocabulary.distribution.centre
     if not vocabulary.distribution.binary:
-        return np.arange(len(centre))
+        return vocabulary.owners.copy() if isinstance(vocabulary, Table) else np.arange(len(centre))
     # Each element follows one bit, so flipping the variables by the digits of their numbers spells out which.
     numbers = 1 + np.arange(len(centre))
     digits = (numbers >> np.arange(len(centre).bit_length())[:, None]) & 1
     base, *flipped = (
-        vocabulary.single(centre ^ row).ravel() for row in [np.zeros_like(centre), *digits.astype(bool)]
+        np.ravel(vocabulary.single(centre ^ row)) for row in [np.zeros_like(centre), *digits.astype(bool)]
     )
     owners: IndexArray = sum((row != base).astype(np.intp) << digit for digit, row in enumerate(flipped)) - 1  # type: ignore[assignment]
     return owners

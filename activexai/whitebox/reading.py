@@ -23,6 +23,7 @@ from activexai.whitebox.cnf.trees import encode_trees
 from activexai.whitebox.encoding import Encoding
 from activexai.whitebox.exact import MAX_EXHAUSTED, Exact, Exhaustive, Unreadable
 from activexai.whitebox.features import last_step
+from activexai.whitebox.monotone import MonotoneProver
 from activexai.whitebox.planner import PlannerProver
 from activexai.whitebox.sat_prover import SatProver
 from activexai.whitebox.trees.leaves import Leaves, flatten
@@ -72,6 +73,11 @@ class WhiteBox:
             prover.required = self.required
         yield prover
 
+    @property
+    def complete(self) -> bool:
+        """Whether its proofs cover every input. A planner's reach only so far from the map."""
+        return self.form is not None and not isinstance(self.form, AStar)
+
     def stands_for_target(self, probe: Probe) -> bool:
         """Whether its CNF's outputs say that the target holds, rather than which label the model gives."""
         return isinstance(self.form, AStar) or (
@@ -115,6 +121,10 @@ class WhiteBox:
             from activexai.whitebox.networks.prover import NetworkProver
 
             return NetworkProver(probe, self.form, rng)
+        if probe.caller.noise.noticed:
+            return None
+        if MonotoneProver.suits(probe):
+            return MonotoneProver(probe, rng)
         count = int(probe.distribution.free.sum())
         few = probe.distribution.binary and count <= MAX_EXHAUSTED
         return (
@@ -127,6 +137,12 @@ class WhiteBox:
         if isinstance(oracle, Encoding):
             oracle.prepare(self.vocabulary)
             return oracle
+        if not self.vocabulary.separable:
+            if self.required:
+                raise Unreadable(f"no model can be read over {type(self.vocabulary).__name__}")
+            return None
+        if self.vocabulary.constraints and isinstance(oracle, TorchModule | Estimator):
+            raise Unreadable("a table's constraints cannot be read")
         if isinstance(oracle, AStar):
             if not isinstance(target, RouteTarget) or target.paths == "chosen":
                 raise Unreadable(

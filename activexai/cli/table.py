@@ -1,0 +1,105 @@
+"""Explain a model's label for rows of a CSV file, or give a rule for a class."""
+
+import argparse
+import re
+from functools import partial
+from operator import methodcaller
+from pathlib import Path
+from typing import Any
+
+from activexai.cli.asking import add_question_arguments, ask, questions
+from activexai.cli.common import add_explainer_arguments
+from activexai.cli.models import add_model_arguments, load_model
+from activexai.cli.sheets import find_column, read_sheet, typed
+from activexai.oracles.base import Oracle
+from activexai.oracles.estimator import Estimator
+from activexai.vocab import Table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table_arguments(parser)
+    question = add_question_arguments(parser, "a rule for the row's label, or for --target")
+    question.add_argument("--implies", action="store_true", help="the rule need only be enough for the label")
+    question.add_argument("--realistic", action="store_true", help="the why need hold only on the real rows")
+    question.add_argument("--locked", nargs="+", default=[], metavar="COLUMN", help="a why-not leaves these")
+    add_explainer_arguments(parser)
+
+
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="a CSV file with a header")
+    group = parser.add_argument_group("table")
+    group.add_argument("--row", metavar="N", help="counted from 0; several as 3,8,10-19, or all")
+    group.add_argument(
+        "--drop", nargs="+", default=[], metavar="COLUMN", help="the model does not take these"
+    )
+    group.add_argument(
+        "--categorical", nargs="+", default=[], metavar="COLUMN", help="numbers that are codes"
+    )
+    group.add_argument(
+        "--constraint", action="append", default=[], metavar="TEST", help="every possible row meets this"
+    )
+    add_model_arguments(parser, None)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.row is None and (not options.rule or options.why_not is not None):
+        raise ValueError("say which --row to explain, or ask for a --rule")
+    oracle, table = load_table(options)
+    options.locked = [named(table.data, name) for name in options.locked]
+    asked = questions(options, oracle)
+    if options.rule:
+        asked[0] = methodcaller("rule", implies=options.implies, max_size=options.max_size)
+    elif options.realistic:
+        asked[0] = methodcaller("why", realistic=True)
+    rows = [None] if options.row is None else chosen_rows(options.row, len(table.data))
+    ask(oracle, {f"row {row}": partial(table.at, row) for row in rows}, asked, options)
+
+
+def load_table(options: argparse.Namespace) -> tuple[Oracle, Table]:
+    sheet = read_sheet(options.data)
+    sheet = sheet.drop(columns=[named(sheet, name) for name in options.drop])
+    oracle = load_model(options)
+    data = _as_model_takes(sheet, oracle) if isinstance(oracle, Estimator) else typed(sheet)
+    categorical = [named(data, name) for name in options.categorical]
+    return oracle, Table(data, categorical=categorical, constraints=options.constraint)
+
+
+def chosen_rows(text: str, count: int) -> list[int]:
+    if text.strip().lower() == "all":
+        return list(range(count))
+    rows: list[int] = []
+    for part in text.split(","):
+        if not (ends := re.fullmatch(r"\s*(\d+)(?:\s*[-–]\s*(\d+))?\s*", part)):
+            raise ValueError(f"--row takes numbers such as 3 or 3,8,10-19, or all, not {text!r}")
+        first, last = sorted((int(ends[1]), int(ends[2] or ends[1])))
+        if last >= count:
+            raise ValueError(f"there is no row {last}: the table has {count:,}, counted from 0")
+        rows += range(first, last + 1)
+    return rows
+
+
+def named(sheet: Any, name: str) -> str:
+    if (column := find_column(sheet, name)) is None:
+        raise ValueError(
+            f"the table has no column {name!r}; it has {', '.join(map(repr, sheet.columns[:20]))}"
+        )
+    return column
+
+
+def _as_model_takes(sheet: Any, oracle: Estimator) -> Any:
+    if oracle.columns is not None:
+        sheet = sheet[[named(sheet, name) for name in oracle.columns]].set_axis(oracle.columns, axis=1)
+    elif (
+        all(re.fullmatch(r"[-+\d.,e ]+", name) for name in sheet.columns)
+        and "".join(sheet.columns[:2]) != "01"
+    ):
+        raise ValueError("the file's first row holds numbers; it must name the columns")
+    elif (width := getattr(oracle.model, "n_features_in_", sheet.shape[1])) != sheet.shape[1]:
+        advice = "; name the others, such as the label's, with --drop" * (width < sheet.shape[1])
+        raise ValueError(f"the model takes {width} columns, but the file has {sheet.shape[1]}{advice}")
+    data = typed(sheet)
+    if type(oracle.model).__module__.startswith(("xgboost", "lightgbm")):  # they refuse plain text
+        data = data.astype(
+            {name: "category" for name, kind in data.dtypes.items() if kind.kind not in "biuf"}
+        )
+    return data

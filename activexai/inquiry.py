@@ -1,0 +1,95 @@
+"""What the questions about one model and one vocabulary share."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from activexai.learn.relevance import Relevance
+from activexai.learn.trial import Tester
+from activexai.narration import Narrator
+from activexai.oracles.aim import Aim
+from activexai.oracles.astar import AStar
+from activexai.oracles.budget import Budget
+from activexai.oracles.noise import VISIBLE_SHARE, Revised
+from activexai.oracles.probe import Probe
+from activexai.reasons.checker import Checker
+from activexai.reasons.rows import RowSampling
+from activexai.reasons.sampling import Sampling
+from activexai.vocab import Table
+from activexai.whitebox.exact import Exact, SetAside
+from activexai.whitebox.planner import PlannerProver
+from activexai.whitebox.reading import WhiteBox
+
+Found = TypeVar("Found")
+
+
+class Inquiry:
+    def __init__(self, aim: Aim, white_box: WhiteBox, error: float, confidence: float, seed: int) -> None:
+        self.aim, self.white_box, self.vocabulary = aim, white_box, white_box.vocabulary
+        self.rng = np.random.default_rng(seed)
+        self.error, self.confidence = error, confidence
+        #: What the current question's result should mention.
+        self.notes: list[str] = []
+        self._attempts = itertools.count(1)
+        self._relevance: Relevance | None = None
+
+    def ask(self, name: str, question: Callable[..., Found], *arguments: Any) -> Found:
+        """Answer one question, starting over if an answer that it relied on is revised."""
+        self._attempts = itertools.count(1)
+        with self.budget.question(name):
+            while True:
+                self.notes = []
+                try:
+                    return question(self, *arguments)
+                except Revised:
+                    self.aim.start_over()
+                    self._relevance = None
+
+    @property
+    def budget(self) -> Budget:
+        return self.aim.caller.budget
+
+    @property
+    def relevance(self) -> Relevance:
+        if not self.vocabulary.distribution.binary:
+            kind = type(self.vocabulary).__name__
+            raise ValueError(f"{kind} has no bits for a formula to be over; ask why() or why_not()")
+        if self._relevance is None:
+            self._relevance = Relevance(self.aim.probe, self.rng)
+        return self._relevance
+
+    def tester(self, probe: Probe, scope: str | None = None) -> Tester:
+        return Tester(
+            self.error,
+            self.confidence,
+            scope or probe.caller.vocabulary.scope(drawn=True),
+            visible=VISIBLE_SHARE if probe.caller.noise.noticed else 1,
+            attempts=self._attempts,
+        )
+
+    def narrator(self, probe: Probe) -> Narrator:
+        return Narrator(probe, self.notes)
+
+    def exactly_if_possible(self, probe: Probe, search: Callable[[Exact | None], Found]) -> Found:
+        try:
+            with self.white_box.checker(probe, self.rng) as exact:
+                if exact is None and self.white_box.obstacle:
+                    self.notes.append(f"It is not proved, because {self.white_box.obstacle}.")
+                return search(exact)
+        except SetAside as problem:
+            if self.white_box.required:
+                raise
+            self.notes.append(f"The white box was set aside: {problem}.")
+            return search(None)
+
+    def checker(self, probe: Probe, exact: Exact | None, *, smallest: bool = False) -> Checker:
+        if smallest and exact is None:
+            raise ValueError("smallest=True needs a model that can be read, or at most 8 variables")
+        sampling = RowSampling if isinstance(self.vocabulary, Table) else Sampling
+        return exact or sampling(probe, self.tester(probe), self.rng)
+
+    def planner_prover(self, probe: Probe, *, insistent: bool = False) -> PlannerProver | None:
+        """A planner's proofs reach only so far from its map, so they follow the search from calls."""
+        return PlannerProver(probe, insistent=insistent) if isinstance(self.white_box.form, AStar) else None

@@ -1,0 +1,63 @@
+"""The sampling checker for tables, which asks in few batches and can widen a why's values to intervals."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from activexai.evidence import NOTHING_CHANGED
+from activexai.learn.search import find
+from activexai.learn.trial import BRISK
+from activexai.logic.formula import BoolArray
+from activexai.oracles.budget import STOPS, Stopped
+from activexai.reasons.sampling import Sampling
+from activexai.reasons.trimming import Trimmer
+from activexai.vocab.box import Box
+from activexai.vocab.distribution import Point
+from activexai.vocab.donors import Donors
+
+# An estimator takes about as long over one row as over a hundred.
+_BATCH, _HARD_BATCH = 24, 8
+#: The share of the allowed error that known failures may take up, out of all draws so far.
+_TOLERATED = 0.25
+_WIDENING_ROUNDS, _WIDENING_DRAWS = 12, 48
+
+
+class RowSampling(Sampling):
+    """A set is first tried on the donors that have failed before, which refutes most sets in a few calls."""
+
+    _least_batch = _BATCH
+
+    def screen(self, kept: BoolArray) -> Point | None:
+        probe, centre, side = self._probe, self._distribution.centre, self._side(kept)
+        tolerated = _TOLERATED * self._tester.limit * sum(side.draws for side in self._sides.values())
+        hard = np.where(kept, centre, np.reshape(self._failures[::-1], (-1, len(centre))))
+        failed = hard[:0]
+        for batch in np.split(hard, [_HARD_BATCH]):
+            if len(failed := np.vstack([failed, batch[~probe(batch)]])) > tolerated * kept.any():
+                return np.asarray(failed[0])
+        if not side.draws:
+            side.sample(_BATCH)
+        if side.hopeless(BRISK):
+            return self._failed(side)
+        if not self._failures:
+            if (found := find(~probe, self._rng, self._tester.error)) is None:
+                raise Stopped(NOTHING_CHANGED)
+            self._failures.append(found)
+            return found
+        return None
+
+    def widened(self, kept: BoolArray) -> Box | None:
+        """Trim each number's range where draws fail, until a test of draws from all of the ranges passes."""
+        trimmer, donors = Trimmer(self._probe, kept), self._distribution.keeping(kept)
+        assert isinstance(donors, Donors)
+        with suppress(*STOPS):
+            for _ in range(_WIDENING_ROUNDS if trimmer.columns else 0):
+                side = self._new_side(donors.within(trimmer.box))
+                side.sample(_WIDENING_DRAWS)
+                if not side.hopeless(BRISK) and trimmer.pin_untrimmed():
+                    continue
+                if not side.hopeless(BRISK) and self._tester.test([side], BRISK):
+                    self._passed.append(side)
+                    return trimmer.box
+                trimmer.trim(np.array(side.failures))
+        return None

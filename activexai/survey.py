@@ -1,0 +1,117 @@
+"""One question about many instances."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from operator import methodcaller
+from typing import Any
+
+from activexai.evidence import INTERRUPTED
+from activexai.explainer import Explainer
+from activexai.oracles.adapt import as_oracle
+from activexai.oracles.cache import CacheFile
+from activexai.oracles.targets import find_label
+from activexai.oracles.workers import Shipped, worker_count
+from activexai.report.scenes import BitsScene
+from activexai.results import Result, Survey
+from activexai.summary import summarise
+from activexai.vocab import Vocabulary
+
+Instance = Vocabulary | Callable[[], Vocabulary]
+Question = Callable[[Explainer], Result]
+
+_QUESTIONS = ("why", "why_not", "rule", "relevant")
+_FAILURES_AT_FIRST = 10
+_EACH_WORKER = 8
+_KEPT_BYTES = 256 * 2**20
+_INPUTS = ("witnesses", "input", "pairs", "counterexample", "conflict")
+
+
+def explain_all(
+    model: Any,
+    instances: Iterable[Instance] | Mapping[Any, Instance],
+    question: str | Question = "why",
+    *,
+    truths: Iterable[Any] | None = None,
+    n_jobs: int = 1,
+    progress: bool = True,
+    **options: Any,
+) -> Survey:
+    """Ask about each instance, as an `Explainer` with these options would. One that fails is listed.
+
+    An instance is a vocabulary, or a function that makes one when its turn comes. `question` is a method's
+    name, or a function of the explainer. `truths` are the true labels, in order. Budgets are for each instance.
+    """
+    from tqdm import tqdm
+
+    named = dict(instances if isinstance(instances, Mapping) else enumerate(instances))
+    if not named:
+        raise ValueError("there are no instances")
+    if isinstance(question, str) and question not in _QUESTIONS:
+        raise ValueError(
+            f"the question must be a function or one of {', '.join(_QUESTIONS)}, not {question!r}"
+        )
+    started, oracle = time.perf_counter(), as_oracle(model)
+    true = None if truths is None else _true_labels(list(truths), list(named), oracle.labels)
+    if options.get("cache") is not None:
+        options["cache"] = CacheFile(options["cache"])
+    job = _Job(model, methodcaller(question) if isinstance(question, str) else question, options)
+    results, failures, kept = dict[Any, Result](), dict[Any, Exception](), 0
+    answers = _answers(job, list(named.values()), worker_count(n_jobs) if oracle.parallel else 1)
+    bar = tqdm(named, unit=" instances", delay=1, leave=False, disable=None if progress else True)
+    with bar, suppress(KeyboardInterrupt):
+        for name, answer in zip(bar, answers, strict=True):
+            if isinstance(answer, Exception):
+                failures[name] = answer
+            else:
+                kept += len(pickle.dumps(answer)) if kept <= _KEPT_BYTES else 0
+                results[name] = answer if kept <= _KEPT_BYTES else _without_inputs(answer)
+                if (answer.evidence.reason or "").startswith(INTERRUPTED):
+                    break
+            if not results and len(failures) == min(len(named), _FAILURES_AT_FIRST):
+                break
+    if not results:  # the fault is then the model's or an option's
+        raise next(iter(failures.values()), KeyboardInterrupt)
+    problems = {name: " ".join(str(error).split()) or repr(error) for name, error in failures.items()}
+    survey = summarise(results, problems, len(named), true, options.get("confidence", 0.95))
+    dropped = f"Past {_KEPT_BYTES >> 20} MiB, results were kept without their pictures and inputs."
+    notes = (*survey.notes, *[dropped] * (kept > _KEPT_BYTES))
+    return replace(survey, notes=notes, seconds=time.perf_counter() - started)
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Any
+    question: Question
+    options: dict[str, Any]
+
+    def answer(self, instance: Instance) -> Result | Exception:
+        try:
+            vocabulary = instance() if callable(instance) else instance
+            return self.question(Explainer(self.model, vocabulary, progress=False, **self.options))
+        except Exception as error:  # a model may raise anything over an odd input
+            return error.with_traceback(None)
+
+
+def _answers(job: _Job, instances: list[Instance], workers: int) -> Iterator[Result | Exception]:
+    if workers == 1:
+        yield from map(job.answer, instances)
+        return
+    shipped, step = Shipped(job), _EACH_WORKER * workers
+    for first in range(0, len(instances), step):
+        yield from shipped.map(_Job.answer, instances[first : first + step], workers)
+
+
+def _true_labels(truths: list[Any], names: list[Any], labels: Any) -> dict[Any, Any]:
+    if len(truths) != len(names):
+        raise ValueError(f"there are {len(truths):,} true labels for {len(names):,} instances")
+    given = {name: truth for name, truth in zip(names, truths, strict=True) if truth is not None}
+    own = {truth: find_label(truth, labels) for truth in set(given.values())} if labels else {}
+    return {name: own.get(truth, truth) for name, truth in given.items()}
+
+
+def _without_inputs(result: Result) -> Result:
+    dropped: dict[str, Any] = {field.name: None for field in fields(result) if field.name in _INPUTS}
+    return replace(result, scene=BitsScene(0), **dropped)

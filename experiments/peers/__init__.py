@@ -1,0 +1,35 @@
+"""Other tools, each run by a script of this folder in an environment of its own."""
+
+import subprocess
+import tempfile
+import venv
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+HERE = Path(__file__).parent
+# Models travel as pickles, so the libraries behind them are the releases that we run.
+ENVIRONMENTS = {
+    "tables": (["anchor-exp==0.0.2.0", "lime", "shap"], ["scikit-learn", "numpy", "pandas", "xgboost-cpu"]),
+    "rex": (["rex-xai==0.4.1"], ["torch"]),
+}
+
+
+def run_peer(environment: str, script: str, **job: Any) -> Any:
+    """The script loads `job` from the file that it is given, and writes its answer there."""
+    with tempfile.TemporaryDirectory() as folder:
+        joblib.dump(job, path := Path(folder) / "job.joblib")
+        subprocess.run([_python(environment), "-P", HERE / f"{script}.py", path], check=True, cwd=folder)
+        return joblib.load(path)
+
+
+def _python(name: str) -> Path:
+    folder, (peers, shared) = HERE.parent / ".environments" / name, ENVIRONMENTS[name]
+    python, wanted = folder / "bin/python", [*peers, *(f"{p}=={version(p).split('+')[0]}" for p in shared)]
+    if not (stamp := folder / "installed.txt").exists() or stamp.read_text().split() != wanted:
+        venv.create(folder.resolve(), with_pip=True, symlinks=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *wanted], check=True)
+        stamp.write_text("\n".join(wanted))
+    return python
