@@ -75,7 +75,9 @@ def data_rows(name: str, folder: Path, split: int) -> Iterator[list[object]]:
         calls, seconds = (median(answer[cost] for answer in answers) for cost in costs)
         fresh = [answer["fresh"] for answer in answers if answer.get("tested", True)]
         others = [np.delete(answer["applies"], place) for place, answer in enumerate(answers)]
-        agreeing = [np.delete(predicted == predicted[place], place)[met] for place, met in enumerate(others)]
+        agreeing = np.concatenate(
+            [np.delete(predicted == predicted[place], place)[met] for place, met in enumerate(others)]
+        )
         yield [
             name,
             method,
@@ -85,7 +87,7 @@ def data_rows(name: str, folder: Path, split: int) -> Iterator[list[object]]:
             f"{median(answer['size'] for answer in answers):g}",
             "" if method == "Anchors" else f"{len(fresh)} of {len(answers)}",
             f"{mean(fresh):.1%}, {min(fresh):.1%}" if fresh else "",
-            f"{np.mean(others):.1%}, {np.concatenate(agreeing).mean():.1%}",
+            f"{np.mean(others):.1%}, {agreeing.mean():.1%}" if len(agreeing) else "none",
         ]
 
 

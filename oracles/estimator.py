@@ -26,10 +26,15 @@ class Estimator(Oracle):
         return self.model.predict(self.table(batch))
 
     def fingerprint(self) -> str | None:
-        import joblib
+        from joblib.hashing import NumpyHasher
+
+        class Hasher(NumpyHasher):
+            def save(self, part: Any) -> None:
+                # The search tree of a neighbours model counts its queries, which changes its pickle.
+                super().save(part.get_arrays() if type(part).__name__ in ("KDTree", "BallTree") else part)
 
         # Anything else with a `predict` may be a client of a model that lives elsewhere.
-        return str(joblib.hash(self.model, "sha1")) if hasattr(self.model, "get_params") else None
+        return str(Hasher("sha1").hash(self.model)) if hasattr(self.model, "get_params") else None
 
     def settings(self) -> tuple[Any, ...]:
         return *super().settings(), self.scored

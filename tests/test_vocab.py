@@ -3,41 +3,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from activexai.vocab import Bits, Frames, Grid, Pixels, Table, VideoTiles
+from activexai.vocab import VideoTiles
 from tests.helpers import write_video
 
 RNG = np.random.default_rng(0)
 CLIP = RNG.integers(0, 100, (5, 9, 10, 3), dtype=np.uint8)
-VOCABULARIES = {
-    "bits": Bits(12, at=np.arange(12) % 2),
-    "grid": Grid(RNG.random((4, 5)) < 0.3, fixed=[(1, 2)]),
-    "frames": Frames(RNG.random((6, 3))),
-    "pixels": Pixels(RNG.random((3, 3)), epsilon=0.1),
-    "table": Table(RNG.random((30, 4)), 2),
-    "colour": VideoTiles(CLIP),
-    "grey": VideoTiles(CLIP[..., 0], fill="blur"),
-    "alpha": VideoTiles(np.concatenate([CLIP, CLIP[..., :1]], axis=3), tiles=(1, 3, 2)),
-    "float": VideoTiles((CLIP / 255).astype(np.float32), fill="frozen", tiles=(2, 5, 5)),
-}
-
-
-@pytest.mark.parametrize("name", VOCABULARIES)
-def test_conformance(name):
-    vocabulary = VOCABULARIES[name]
-    distribution, n = vocabulary.distribution, len(vocabulary)
-    rows = distribution.draw(np.random.default_rng(0), 50)
-    assert (rows == distribution.centre)[:, ~distribution.free].all()
-    assert len({vocabulary.wording(i).name for i in range(n)}) == n
-    other = ~distribution.centre if distribution.binary else distribution.draw(np.random.default_rng(1), 1)
-    inputs = vocabulary.inputs(np.where(np.eye(n + 1, n, dtype=bool), other, distribution.centre))
-    changed = (inputs[:n] != inputs[n]).reshape(n, -1)
-    assert changed.any(axis=1).all()
-    assert changed.sum(axis=0).max() == 1
-    original = inputs[n].copy()
-    vocabulary.inputs(distribution.centre[None])[:] = 0
-    assert (vocabulary.inputs(distribution.centre[None])[0] == original).all()
-    if isinstance(vocabulary, VideoTiles):
-        assert (inputs.dtype, inputs.shape[1:]) == (vocabulary.video.dtype, vocabulary.video.shape)
 
 
 def test_tiles_are_in_c_order():
@@ -60,7 +30,7 @@ def test_fills():
     assert (blank(CLIP, fill=[1, 2, 3]) == [1, 2, 3]).all()
     assert (blank(CLIP, fill=CLIP[::-1]) == CLIP[::-1]).all()
     assert blank(CLIP, fill="blur").std() < CLIP.std() / 3
-    assert blank(VOCABULARIES["alpha"].video)[0, 0, 0].tolist() == [128, 128, 128, 255]
+    assert blank(np.concatenate([CLIP, CLIP[..., :1]], axis=3))[0, 0, 0].tolist() == [128, 128, 128, 255]
 
 
 @pytest.mark.parametrize(

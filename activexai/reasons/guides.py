@@ -63,7 +63,7 @@ class Modelling:
             found, _, _ = culprits(probe, centre, failures[-_RECENT_FAILURES:], self._rng)
             self._considered[found if len(found) else options.argmax()] = True
         elif options.sum() > 1:
-            rows = failures[np.arange(_HYBRIDS) % len(failures)]
+            rows = failures[np.arange(min(_HYBRIDS, options.sum())) % len(failures)]
             probe(
                 np.where(
                     self._rng.random(rows.shape) < self._rng.uniform(0.15, 0.5, (len(rows), 1)), centre, rows

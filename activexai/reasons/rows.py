@@ -16,7 +16,7 @@ from activexai.vocab.distribution import Point
 from activexai.vocab.donors import Donors
 
 # An estimator takes about as long over one row as over a hundred.
-_BATCH, _HARD_BATCH = 24, 8
+_BATCH, _FIRST_BATCH, _HARD_BATCH = 24, 8, 4
 #: The share of the allowed error that known failures may take up, out of all draws so far.
 _TOLERATED = 0.25
 _WIDENING_ROUNDS, _WIDENING_DRAWS = 12, 48
@@ -35,8 +35,9 @@ class RowSampling(Sampling):
         for batch in np.split(hard, [_HARD_BATCH]):
             if len(failed := np.vstack([failed, batch[~probe(batch)]])) > tolerated * kept.any():
                 return np.asarray(failed[0])
-        if not side.draws:
-            side.sample(_BATCH)
+        for draws in (_FIRST_BATCH, _BATCH):
+            if side.draws < draws and not side.hopeless(BRISK):
+                side.sample(draws - side.draws)
         if side.hopeless(BRISK):
             return self._failed(side)
         if not self._failures:
