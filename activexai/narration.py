@@ -20,7 +20,7 @@ from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
 from activexai.results import Relevant, Rule, Validation, Why, WhyNot
 from activexai.routing import route_in_words, smallest_reroute, with_routes
-from activexai.vocab import Table
+from activexai.vocab import Edges, Table
 from activexai.vocab.box import Box
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Point
@@ -82,7 +82,8 @@ class Narrator:
             answer.output is None for answer in outputs
         )
         if unrouted and NO_ROUTE not in otherwise:
-            notes.append(f"Some maps had no route at all; they count as: {otherwise}.")
+            inputs = "graphs" if isinstance(self._vocabulary, Edges) else "maps"
+            notes.append(f"Some {inputs} had no route at all; they count as: {otherwise}.")
         rerouted = smallest_reroute(self._probe, formula, relevance.witnesses)
         return Rule(
             radius=None if reach is None else reach.radius,

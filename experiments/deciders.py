@@ -25,18 +25,16 @@ def costs(results: list[Result]) -> list[object]:
 
 
 def exploration_rows(seeds: int) -> Iterator[list[object]]:
-    """Random 12×8 floors, and whether the agent gets to the cell that it reaches half-way."""
-    agent, explainers = Explorer((0, 0), steps=24), []
-    for seed in range(seeds):
-        blocked = np.random.default_rng(seed).random((8, 12)) < 0.15
-        blocked[0, :2] = False
-        target = passes_through(list(agent.plan(blocked) or ())[12])
-        explainers.append((Grid(blocked), {"target": target, "seed": seed, "progress": False}))
-    for question in ("rule", "why", "why_not"):
-        yield [
-            question,
-            *costs([getattr(Explainer(agent, grid, **how), question)() for grid, how in explainers]),
-        ]
+    """On random 12×8 floors: when the agent's first move is south, and its getting to where it is half-way."""
+    floors = np.random.default_rng(0).random((seeds, 8, 12)) < 0.15
+    floors[:, 4, 5:7] = False
+    mover, walker = Explorer((5, 4), steps=1), Explorer((5, 4), steps=24)
+    turns = [Explainer(mover, Grid(floor), target=passes_through((5, 5))).rule() for floor in floors]
+    yield ["one move: rule", *costs(turns)]
+    targets = [passes_through(list(walker.plan(floor) or ())[12]) for floor in floors]
+    for question in ("why", "why_not", "rule"):
+        explainers = (Explainer(walker, Grid(f), target=t) for f, t in zip(floors, targets, strict=True))
+        yield [f"a walk: {question}", *costs([getattr(explainer, question)() for explainer in explainers])]
 
 
 def noise_row(rate: float, seeds: int) -> list[object]:

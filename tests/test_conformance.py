@@ -131,7 +131,8 @@ def test_answers_are_found_saved_and_drawn(name, tmp_path):
     assert again[0].calls <= 4
     for result in (why, why_not):
         result.save(tmp_path / "result.json")
-        assert str(loaded := load(tmp_path / "result.json")) == str(result)
+        loaded = load(tmp_path / "result.json")
+        assert str(loaded) == str(result)
         loaded.save(tmp_path / "result.svg")
 
 

@@ -1,5 +1,6 @@
 """What a why says about one column or number."""
 
+import re
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,12 @@ class Condition:
             options, verb = [*map(value_text, self.categories), *["missing"] * self.missing], "is"
             if 0 < len(self.excluded) < len(options):
                 options, verb = list(self.excluded), "is not"
+            if (
+                verb == "is"
+                and len(options) == 1
+                and re.search(f"{re.escape(self.name)} ?[<>≤≥]", options[0])
+            ):
+                return options[0]  # a binned column's category, such as "Age > 48"
             return (
                 f"{self.name} {verb} {options[0]}"
                 if len(options) == 1

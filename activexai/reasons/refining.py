@@ -17,10 +17,11 @@ from activexai.reasons.why import Reason, find_why, screened
 from activexai.reasons.why_not import Change, find_why_not
 
 #: Splitting stops where the answer would need more blocks than a person can read.
-_MAX_BLOCKS = 24
-_FRUITLESS_SPLITS = 4
+_MAX_BLOCKS = 16
+#: A split is kept if at most so many of its parts are needed, and only so many may fail to be.
+_PARTS_KEPT, _FRUITLESS_SPLITS = 3, 12
 #: The share of its margin that a why must keep with all else hidden, so that it survives other draws.
-_MARGIN_KEPT = 0.5
+_MARGIN_KEPT = 0.9
 _HARD_RATE = np.array([0.75])
 
 
@@ -76,7 +77,7 @@ def _split(
                 return
             every = np.unique(parts[members])
             needed = _needed(every, parts, members, chosen, enough)
-            if len(needed) == len(every) > 1:
+            if len(every) > 1 and len(needed) > min(len(every) - 1, _PARTS_KEPT):
                 whole, fruitless = whole | members, fruitless + 1
             else:
                 chosen &= ~members | np.isin(parts, needed)
