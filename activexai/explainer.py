@@ -1,9 +1,10 @@
 """The facade: one model, one vocabulary, and the questions that can be asked about them."""
 
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
+from activexai.claims import read_claim
 from activexai.inquiry import Inquiry
 from activexai.logic.formula import Formula
 from activexai.oracles.adapt import as_oracle
@@ -14,14 +15,28 @@ from activexai.oracles.dispatch import Dispatcher
 from activexai.oracles.knowledge import Knowledge, Monotone
 from activexai.oracles.targets import Predicate
 from activexai.oracles.torch_models import TorchModule
-from activexai.questions import combining, formulas, real, reasons
-from activexai.results import Relevant, Rule, Validation, Why, WhyNot
+from activexai.questions import audits, classes, combining, counts, enumeration, formulas, real, reasons
+from activexai.results import (
+    Audit,
+    ClassTerms,
+    Count,
+    Dependence,
+    Relevant,
+    Roles,
+    Rule,
+    Validation,
+    Why,
+    WhyNot,
+)
 from activexai.vocab import Table, Vocabulary
 from activexai.vocab.examples import Examples
 from activexai.whitebox.cnf.certificate import Certificate
 from activexai.whitebox.cnf.model import ModelCNF
 from activexai.whitebox.exporting import DEFAULT_BITS, certificate_for, measured_cnf
 from activexai.whitebox.reading import WhiteBox, WhiteBoxOption
+
+if TYPE_CHECKING:
+    from activexai.compiled import Compiled
 
 
 class Explainer:
@@ -167,6 +182,75 @@ class Explainer:
             return self._inquiry.ask("why not", real.why_not, label, locked)
         return self._inquiry.ask("why not", reasons.why_not, label, locked, smallest)
 
+    def all_why(self, *, smallest_first: bool = False, widen: bool = False) -> Iterator[Why]:
+        """Every why, each found when it is asked for. Without a proof, whys that share no variable.
+
+        If the enumeration is cut short, its last result is partial.
+        """
+        return enumeration.all_why(self._changeable, smallest_first, widen)
+
+    def all_why_not(
+        self, label: Any = None, *, locked: Iterable[int | str] = (), smallest_first: bool = False
+    ) -> Iterator[WhyNot]:
+        """Every minimal change that gives another answer, or this label, in the same way."""
+        return enumeration.all_why_not(
+            self._changeable, label, self.vocabulary.indices(locked), smallest_first
+        )
+
+    def roles(self) -> Roles:
+        """Which variables are in every why, in some, and in none. It needs a proof."""
+        return self._changeable.ask("roles", enumeration.roles)
+
+    def without(self, protected: Iterable[int | str]) -> Dependence:
+        """Whether the answer has a why that uses none of these variables."""
+        if not (variables := self.vocabulary.indices(protected)):
+            raise ValueError("without() needs at least one variable")
+        return self._changeable.ask("without", audits.without, variables)
+
+    def audit(self, features: Any, *, size: int | None = None) -> Audit:
+        """Whether a claimed why is incorrect, redundant or minimal, with a repaired one that stays close to it.
+
+        The claim is a list of names or indices, a `Why`, an array of attributions, or an explanation from LIME,
+        SHAP, Anchors or Alibi. `size` takes only its first so many features.
+        """
+        _check_size(size, "size")
+        return self._changeable.ask("audit", audits.audit, read_claim(features, self.vocabulary), size)
+
+    def count(
+        self,
+        features: Any,
+        *,
+        size: int | None = None,
+        radius: int | None = None,
+        method: str = "auto",
+        epsilon: float = 0.8,
+    ) -> Count:
+        """A claim's precision over all inputs that meet it, or those within `radius` changes of the instance.
+
+        `method` is "exact", "approxmc" (with `epsilon`, and δ = 1 − confidence), "sample", or the first of those
+        that is quick.
+        """
+        _check_size(size, "size")
+        _check_size(radius, "radius")
+        if method not in counts.METHODS or not epsilon > 0:
+            raise ValueError(f"method must be one of {', '.join(counts.METHODS)}, and epsilon above 0")
+        claim = read_claim(features, self.vocabulary)
+        return self._changeable.ask("count", counts.count, claim, size, radius, method, epsilon)
+
+    def class_terms(self, label: Any = None, *, max_terms: int = 1000) -> ClassTerms:
+        """All minimal terms that are enough for a class, all that rule it out, and the nearest adversarial example."""
+        _check_size(max_terms, "max_terms")
+        return self._changeable.ask("class terms", classes.class_terms, label, max_terms)
+
+    def compile(self, rule: Formula | Rule | None = None) -> "Compiled":
+        """The model, or a rule, as decision diagrams that answer for any instance without search."""
+        from activexai.questions import compiling
+
+        if rule is None:
+            return self._changeable.ask("compile", compiling.model)
+        parts = (rule.formula, rule.conditions) if isinstance(rule, Rule) else (rule, ())
+        return self._changeable.ask("compile", compiling.rule, *parts)
+
     def cnf(self, *, bits: int = DEFAULT_BITS, horizon: float | None = None) -> ModelCNF:
         """The model as CNF, with its agreement measured. Scores and networks take words of `bits` bits.
 
@@ -190,6 +274,12 @@ class Explainer:
             except Stopped as stop:
                 raise TimeoutError(f"there is no certificate: {stop}") from None
 
+    @property
+    def _changeable(self) -> Inquiry:
+        if isinstance(self.vocabulary, Examples):
+            raise ValueError("this question needs variables that can be changed one at a time")
+        return self._inquiry
+
     def _at_layer(self, layer: str) -> "Explainer":
         if not isinstance(oracle := self._inquiry.aim.caller.oracle, TorchModule):
             raise ValueError("layer= needs a torch module")
@@ -200,6 +290,6 @@ class Explainer:
         return inner
 
 
-def _check_size(max_size: int | None) -> None:
-    if max_size is not None and max_size < 1:
-        raise ValueError(f"max_size must be 1 or more, not {max_size}")
+def _check_size(size: int | None, name: str = "max_size") -> None:
+    if size is not None and size < 1:
+        raise ValueError(f"{name} must be 1 or more, not {size}")

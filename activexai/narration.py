@@ -16,9 +16,10 @@ from activexai.logic.words import counted, listing, names
 from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import NO_ROUTE
 from activexai.oracles.targets import Label, quoted
+from activexai.reasons.audit import Judgement
 from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
-from activexai.results import Relevant, Rule, Validation, Why, WhyNot
+from activexai.results import Audit, Relevant, Rule, Validation, Why, WhyNot
 from activexai.routing import route_in_words, smallest_reroute, with_routes
 from activexai.vocab import Edges, Table
 from activexai.vocab.box import Box
@@ -142,7 +143,7 @@ class Narrator:
     def why_not(self, change: Change) -> WhyNot:
         probe, target, row = self._probe, self._probe.target, change.row
         now = [f"As it is, {target.report(probe.answer(self._centre))}."]
-        if locked := self._names(probe.locked):
+        if locked := self.names(probe.locked):
             now.append(f"Locked, and so not changed: {listing(locked)}.")
         if row is None:
             return self._no_change(change.evidence, now)
@@ -217,6 +218,57 @@ class Narrator:
             **self.common(f"{verdict} that {claim}", reported, evidence, notes),
         )
 
+    def claim(self, claimed: BoolArray, ranges: Box | None) -> str:
+        variables = np.flatnonzero(claimed).tolist()
+        return _listed(self._conditions(self._centre, variables, ranges)) or self._phrase(
+            self._own, variables
+        )
+
+    def audit(
+        self,
+        found: Judgement,
+        claimed: BoolArray,
+        ranges: Box | None,
+        repaired: Why | None,
+        precision: float | None,
+        claimed_precision: float | None,
+    ) -> Audit:
+        probe, vocabulary, row, notes = self._probe, self._vocabulary, found.counterexample, []
+        members, kept = (
+            np.flatnonzero(claimed).tolist(),
+            claimed if found.repaired is None else found.repaired.kept,
+        )
+        spare, added = (
+            self.names(vocabulary.reported(np.flatnonzero(some)))
+            for some in (claimed & ~kept, kept & ~claimed)
+        )
+        if row is not None:
+            changes = np.flatnonzero(row != self._centre).tolist()
+            change = _listed(self._conditions(row, changes)) or self._phrase(row, changes)
+            notes.append(f"A counterexample: {probe.target.report(probe.answer(row))} if {change}.")
+        if found.verdict == "redundant":
+            notes.append(f"It can do without {listing(spare)}.")
+        if repaired is not None and found.verdict in ("incorrect", "redundant"):
+            notes.append(f"Repaired ({repaired.evidence.kind}): {repaired.sentence}")
+        if precision is not None and (row is not None or precision < 1):
+            own = "" if claimed_precision is None else f"; its own figure is {claimed_precision:.0%}"
+            notes.append(f"The answer stays on {precision:.0%} of the draws that meet the claim{own}.")
+        claim = f"because {self.claim(claimed, ranges)}" if members else "whatever the input"
+        sentence = f"{found.verdict or 'not settled'}: the claim that {probe.claim} {claim}"
+        common = self.common(sentence, vocabulary.reported(members).tolist(), found.evidence, notes)
+        return Audit(
+            verdict=found.verdict,
+            label=probe.target.label(probe.answer(self._centre)),
+            conditions=self._conditions(self._centre, members, ranges),
+            counterexample=None if row is None else vocabulary.single(row),
+            repaired=repaired,
+            spare=tuple(spare),
+            added=tuple(added),
+            precision=precision,
+            claimed_precision=claimed_precision,
+            **common | {"calls": common["calls"] + (repaired.calls if repaired else 0)},
+        )
+
     def common(
         self,
         sentence: str,
@@ -244,7 +296,7 @@ class Narrator:
             "notes": tuple(notes),
             "evidence": replace(evidence, assumption=assumption, noise=noise.rate if noise.noticed else None),
             "variables": variables,
-            "features": tuple(self._names(variables)),
+            "features": tuple(self.names(variables)),
             "calls": probe.budget.report_calls(),
             "seconds": probe.budget.seconds,
             "scene": with_routes(self._vocabulary.scene(changed), probe, rerouted),
@@ -364,7 +416,7 @@ class Narrator:
     def _batch(self, points: Any) -> Any:
         return self._vocabulary.inputs(np.array(points, self._centre.dtype).reshape(-1, len(self._centre)))
 
-    def _names(self, variables: Iterable[int]) -> list[str]:
+    def names(self, variables: Iterable[int]) -> list[str]:
         return [self._vocabulary.wording(variable).name for variable in variables]
 
     def _as_in(self, row: BoolArray, variables: list[int]) -> Formula:

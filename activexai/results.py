@@ -136,6 +136,67 @@ class Validation(Result):
     radius: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Audit(Result):
+    """`variables`, `features` and `conditions` are the claim's, as it was read."""
+
+    #: "incorrect", "redundant" or "minimal"; `None` where that was not settled.
+    verdict: str | None
+    label: Any
+    conditions: tuple[Condition, ...]
+    #: An input that meets the claim and gets another answer, confirmed by calling the model.
+    counterexample: Any
+    #: A why close to the claim, with the features that it drops and adds.
+    repaired: Why | None
+    spare: tuple[str, ...]
+    added: tuple[str, ...]
+    #: The share of draws that meet the claim and keep the answer, and the figure that its maker gave.
+    precision: float | None
+    claimed_precision: float | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Count(Result):
+    #: The share of the `inputs` that meet the claim and keep the answer. It lies from `low` to `high`.
+    precision: float | None
+    low: float
+    high: float
+    inputs: int
+    method: str
+    claimed_precision: float | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Roles(Result):
+    """The features that are in every why, in some but not all, and in none."""
+
+    every: tuple[str, ...]
+    some: tuple[str, ...]
+    none: tuple[str, ...]
+    unsettled: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Dependence(Result):
+    """Whether a why can do without the `features`. If so there is that `why`, and if not a change of those alone."""
+
+    avoidable: bool | None
+    why: Why | None
+    why_not: WhyNot | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ClassTerms(Result):
+    """Minimal terms, shortest first. An explanation is enough for the class; a counterexample rules it out."""
+
+    explanations: tuple[Formula, ...]
+    counterexamples: tuple[Formula, ...]
+    #: For a table: a formula's variable `i` is true where `conditions[i]` is met.
+    conditions: tuple[Condition, ...]
+    #: If the instance is in the class: the smallest change that takes it out.
+    adversarial: WhyNot | None
+
+
 @dataclass(frozen=True)
 class BackgroundRate:
     """Of one class's instances that were predicted `right` (or wrong, or `None` without true labels), on how
@@ -170,3 +231,5 @@ class Survey(Result):
     #: In how many results each of the `features` is.
     counts: tuple[int, ...]
     backgrounds: tuple[BackgroundRate, ...] = ()
+    #: For audits: how many claims got each verdict.
+    verdicts: dict[str, int] = field(default_factory=dict)

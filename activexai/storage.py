@@ -10,11 +10,11 @@ from activexai.codec import Codec
 from activexai.evidence import Evidence
 from activexai.logic.formula import AtLeast, Literal, Parity, Wording
 from activexai.report.scenes import Scene
-from activexai.results import BackgroundRate, Relevant, Result, Rule, Survey, Validation, Why, WhyNot
+from activexai.results import BackgroundRate, Result
 from activexai.vocab.conditions import Condition
 
 FORMAT_VERSION = 1
-_RESULTS = (Relevant, Rule, Survey, Validation, Why, WhyNot)
+_RESULTS = Result.__subclasses__()
 _PARTS = (BackgroundRate, Evidence, Condition, AtLeast, Literal, Parity, Wording, *get_args(Scene))
 _CODEC = Codec((*_RESULTS, *_PARTS), exact=False)
 
@@ -22,11 +22,14 @@ _CODEC = Codec((*_RESULTS, *_PARTS), exact=False)
 def to_json(results: list[Result], *, scenes: bool = True) -> str:
     """One result as an object, or several as a list."""
     documents = [{"format": FORMAT_VERSION, **_CODEC.encode(result)} for result in results]
-    if not scenes:
-        for document in documents:
-            for part in (document, *(inner for _, inner in document.get("results", {}).get("items", ()))):
-                del part["scene"]
+    documents = documents if scenes else _without_scenes(documents)
     return json.dumps(documents if len(documents) > 1 else documents[0], ensure_ascii=False)
+
+
+def _without_scenes(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_scenes(item) for key, item in value.items() if key != "scene"}
+    return list(map(_without_scenes, value)) if isinstance(value, list) else value
 
 
 def load(path: str | os.PathLike[str]) -> Any:

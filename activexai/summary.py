@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from statistics import mean
 from typing import Any
 
 from activexai.evidence import INTERRUPTED, Evidence, percent
 from activexai.logic.words import counted, listing
 from activexai.report.scenes import BitsScene
-from activexai.results import BackgroundRate, Result, Survey, Why
+from activexai.results import Audit, BackgroundRate, Count, Result, Survey, Why
 
 _COMMONEST = 5
 
@@ -27,9 +28,16 @@ def summarise(
     if rates := tuple(_background_rates(results, truths or {}, confidence)):
         notes.append(f"How often the background alone keeps the label, with {percent(confidence)} intervals:")
         notes += [f"  {rate}" for rate in rates]
+    verdicts = Counter(one.verdict or "not settled" for one in results.values() if isinstance(one, Audit))
+    shares = listing([f"{n:,} {verdict} ({n / len(results):.0%})" for verdict, n in verdicts.most_common()])
+    precisions = [
+        one.precision for one in results.values() if isinstance(one, Count) and one.precision is not None
+    ]
+    gist = f" explained; the answers most often have {commonest}" if features else " explained"
+    gist = f" counted: the claims' mean precision is {mean(precisions):.1%}" if precisions else gist
     return Survey(
-        sentence=f"{len(results):,} of {counted(asked, 'instance')} explained"
-        + (f"; the answers most often have {commonest}." if features else "."),
+        sentence=f"{len(results):,} of {counted(asked, 'instance')}{f' audited: {shares}' if verdicts else gist}.",
+        verdicts=dict(verdicts),
         notes=tuple(notes),
         evidence=_weakest(results, len(failures), asked),
         variables=tuple(sorted({variable for result in results.values() for variable in result.variables})),

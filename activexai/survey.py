@@ -2,7 +2,7 @@
 
 import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from operator import methodcaller
@@ -32,7 +32,7 @@ _INPUTS = ("witnesses", "input", "pairs", "counterexample", "conflict")
 def explain_all(
     model: Any,
     instances: Iterable[Instance] | Mapping[Any, Instance],
-    question: str | Question = "why",
+    question: str | Question | Sequence[Question] = "why",
     *,
     truths: Iterable[Any] | None = None,
     n_jobs: int = 1,
@@ -42,7 +42,8 @@ def explain_all(
     """Ask about each instance, as an `Explainer` with these options would. One that fails is listed.
 
     An instance is a vocabulary, or a function that makes one when its turn comes. `question` is a method's
-    name, or a function of the explainer. `truths` are the true labels, in order. Budgets are for each instance.
+    name, a function of the explainer, or one such for each instance.
+    `truths` are the true labels, in order. Budgets are for each instance.
     """
     from tqdm import tqdm
 
@@ -57,9 +58,13 @@ def explain_all(
     true = None if truths is None else _true_labels(list(truths), list(named), oracle.labels)
     if options.get("cache") is not None:
         options["cache"] = CacheFile(options["cache"])
-    job = _Job(model, methodcaller(question) if isinstance(question, str) else question, options)
+    question = methodcaller(question) if isinstance(question, str) else question
+    questions = [question] * len(named) if callable(question) else list(question)
+    if len(questions) != len(named):
+        raise ValueError(f"there are {len(questions):,} questions for {len(named):,} instances")
+    job, tasks = _Job(model, options), list(zip(named.values(), questions, strict=True))
     results, failures, kept = dict[Any, Result](), dict[Any, Exception](), 0
-    answers = _answers(job, list(named.values()), worker_count(n_jobs) if oracle.parallel else 1)
+    answers = _answers(job, tasks, worker_count(n_jobs) if oracle.parallel else 1)
     bar = tqdm(named, unit=" instances", delay=1, leave=False, disable=None if progress else True)
     with bar, suppress(KeyboardInterrupt):
         for name, answer in zip(bar, answers, strict=True):
@@ -84,24 +89,24 @@ def explain_all(
 @dataclass(frozen=True)
 class _Job:
     model: Any
-    question: Question
     options: dict[str, Any]
 
-    def answer(self, instance: Instance) -> Result | Exception:
+    def answer(self, task: tuple[Instance, Question]) -> Result | Exception:
+        instance, question = task
         try:
             vocabulary = instance() if callable(instance) else instance
-            return self.question(Explainer(self.model, vocabulary, progress=False, **self.options))
+            return question(Explainer(self.model, vocabulary, progress=False, **self.options))
         except Exception as error:  # a model may raise anything over an odd input
             return error.with_traceback(None)
 
 
-def _answers(job: _Job, instances: list[Instance], workers: int) -> Iterator[Result | Exception]:
+def _answers(job: _Job, tasks: list[tuple[Instance, Question]], workers: int) -> Iterator[Result | Exception]:
     if workers == 1:
-        yield from map(job.answer, instances)
+        yield from map(job.answer, tasks)
         return
     shipped, step = Shipped(job), _EACH_WORKER * workers
-    for first in range(0, len(instances), step):
-        yield from shipped.map(_Job.answer, instances[first : first + step], workers)
+    for first in range(0, len(tasks), step):
+        yield from shipped.map(_Job.answer, tasks[first : first + step], workers)
 
 
 def _true_labels(truths: list[Any], names: list[Any], labels: Any) -> dict[Any, Any]:

@@ -1,6 +1,7 @@
 """ResNet-50 on photographs, beside ReX, and a classifier of digits pixel by pixel."""
 
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -39,20 +40,23 @@ def fresh_error(labels_of: Any, tiles: ImageTiles, why: Why, draws: int) -> floa
     return float((np.concatenate(labels) != labels_of(tiles.image[None])).mean())
 
 
-def photograph_row(model: HuggingFaceImage, path: Path, network: Path) -> list[object]:
-    tiles = ImageTiles(path)
-    why = Explainer(model, tiles, white_box=False, progress=False).why()
-    pixels = model.tensor(tiles.image[None]).numpy()
+def photograph_rows(model: HuggingFaceImage, path: Path, network: Path) -> Iterator[list[object]]:
+    pixels = model.tensor(ImageTiles(path).image[None]).numpy()
     [rex] = run_peer("rex", "rex", network=str(network), paths=[str(path)], pixels=[pixels])
-    error = fresh_error(lambda batch: model(batch).argmax(dim=1).numpy(), tiles, why, FRESH_PHOTOGRAPHS)
-    return [
-        f"{path.stem}: {why.label.split(',')[0]}",
-        why.evidence.kind,
-        f"{error:.0%}",
-        f"{why.calls} / {rex['calls']:,} ({rex['calls'] / why.calls:.1f}×)",
-        f"{why.seconds:.0f} / {rex['seconds']:.0f}",
-        f"{len(why.variables) / len(tiles):.0%} / {rex['share']:.0%}",
-    ]
+    yield [path.stem, "ReX", "", "", f"{rex['calls']:,}", f"{rex['seconds']:.0f}", f"{rex['share']:.0%}"]
+    for side in (8, 4):
+        tiles = ImageTiles(path, tiles=(side, side))
+        why = Explainer(model, tiles, white_box=False, progress=False).why()
+        error = fresh_error(lambda batch: model(batch).argmax(dim=1).numpy(), tiles, why, FRESH_PHOTOGRAPHS)
+        yield [
+            why.label.split(",")[0],
+            f"{side}×{side} tiles",
+            why.evidence.kind,
+            f"{error:.0%}",
+            f"{why.calls:,} ({rex['calls'] / why.calls:.1f}×)",
+            f"{why.seconds:.0f}",
+            f"{len(why.variables) / len(tiles):.0%}",
+        ]
 
 
 def digits_row(count: int) -> list[object]:
@@ -84,10 +88,9 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         torch.export.save(exported, network := Path(folder, "network.pt2"))
-        header = ["photograph", "evidence", "fresh error", "calls / ReX's", "seconds / ReX's", "area / ReX's"]
-        print_table(
-            header, (photograph_row(model, Path(skimage.data_dir, name), network) for name in PHOTOGRAPHS)
-        )
+        header = ["photograph", "method", "evidence", "fresh error", "calls (ReX / ours)", "seconds", "area"]
+        paths = (Path(skimage.data_dir, name) for name in PHOTOGRAPHS)
+        print_table(header, (row for path in paths for row in photograph_rows(model, path, network)))
 
 
 if __name__ == "__main__":

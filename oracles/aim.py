@@ -51,7 +51,16 @@ class Aim:
         elif not isinstance(target, Target):
             default = answer.label if self._vocabulary.has_instance else True
             target = self._label(default if target is None else target)
-        return Probe(self.caller, target, knowledge=self._knowledge)
+        knowledge = self._knowledge
+        if knowledge.directions is not None and self._target is None:
+            # The default target changes with the instance, and the directions cannot.
+            if not isinstance(answer.label, bool):
+                raise ValueError(
+                    "monotone needs a target that the directions are about, such as target='yes'"
+                )
+            if isinstance(target, Label) and not target.value:
+                knowledge = replace(knowledge, directions=-knowledge.directions)
+        return Probe(self.caller, target, knowledge=knowledge)
 
     def start_over(self) -> None:
         """After an answer was revised: even the instance's own may have been a stray."""
@@ -99,6 +108,8 @@ class Aim:
         labels, first = self.caller.oracle.labels, self.caller.ask_instance()
         if labels is None and first.scores is not None:
             labels = range(len(first.scores))
+        if labels is None and isinstance(first.label, str) and first.label.isdecimal() and type(label) is int:
+            label = str(label)
         if labels is None and isinstance(first.label, str) and not isinstance(label, str):
             example = quoted(first.label)
             raise ValueError(

@@ -135,6 +135,10 @@ def _has_nan(value: Any) -> bool:
 
 def _labelled(outputs: Any, names: Sequence[Any] | None) -> list[Answer]:
     advice = "to explain a property of such an output, pass a predicate, such as target=above(0.5)"
+    if any(isinstance(output, dict) for output in outputs):
+        raise ValueError(
+            "the model returned a dictionary for each input; have it return the label alone, or pass a predicate"
+        )
     if not any(isinstance(output, list | tuple | np.ndarray) for output in outputs):
         labels = [plain(output) for output in outputs]
         if any(isinstance(label, float) and not label.is_integer() for label in labels):

@@ -75,6 +75,7 @@ class Caller:
             if any(noise.gist(answer) != noise.gist(self._memory[key]) for key, answer in before.items()):
                 noise.revise()
         elif (new := [key for key in before if key not in self._tallies]) and noise.worth_a_repeat():
+            new = new[: int(min(len(new), self.budget.calls_left))]  # a check is no reason to lose an answer
             self._tallies |= {key: [before[key]] for key in new}
             self._repeat(new)
             if any(self._strayed(*self._tallies[key]) for key in new):

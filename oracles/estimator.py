@@ -1,5 +1,9 @@
 """Fitted scikit-learn estimators and pipelines."""
 
+import sys
+from contextlib import suppress
+from pickle import PicklingError
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -7,6 +11,18 @@ from numpy.typing import NDArray
 
 from activexai.oracles.base import Answer, Oracle, checked, plain
 from activexai.vocab import Bits, Vocabulary
+
+_LIBRARIES = {
+    "joblib",
+    "lightgbm",
+    "numpy",
+    "pandas",
+    "scipy",
+    "sklearn",
+    "xgboost",
+    "_loss",
+    *sys.stdlib_module_names,
+} - {"__main__"}
 
 
 class Estimator(Oracle):
@@ -30,11 +46,18 @@ class Estimator(Oracle):
 
         class Hasher(NumpyHasher):
             def save(self, part: Any) -> None:
+                if (
+                    isinstance(part, FunctionType | type)
+                    and part.__module__.partition(".")[0] not in _LIBRARIES
+                ):
+                    raise PicklingError  # a pickle has only the name of the user's code
                 # The search tree of a neighbours model counts its queries, which changes its pickle.
                 super().save(part.get_arrays() if type(part).__name__ in ("KDTree", "BallTree") else part)
 
         # Anything else with a `predict` may be a client of a model that lives elsewhere.
-        return str(Hasher("sha1").hash(self.model)) if hasattr(self.model, "get_params") else None
+        with suppress(PicklingError, TypeError):
+            return str(Hasher("sha1").hash(self.model)) if hasattr(self.model, "get_params") else None
+        return None
 
     def settings(self) -> tuple[Any, ...]:
         return *super().settings(), self.scored

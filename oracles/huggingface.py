@@ -29,9 +29,6 @@ class _Hub(TorchModule):
     def fingerprint(self) -> str:
         return repr(self._processor)
 
-    def settings(self) -> tuple[Any, ...]:
-        return *TorchModule.settings(self), TorchModule.fingerprint(self)
-
     def forward(self, tensor: torch.Tensor) -> Any:
         return self.module(tensor).logits[:, self._columns]
 

@@ -1,12 +1,12 @@
 """Targets about outputs that are not classes: a score, or a text."""
 
-import re
 from typing import Any
 
 import numpy as np
 
 from activexai.oracles.base import Answer
 from activexai.oracles.targets import Predicate, Target
+from activexai.vocab.words import LETTER
 
 
 class Threshold(Target):
@@ -22,15 +22,21 @@ class Threshold(Target):
         return (self._score(answer) - self._limit) * (1 if self._rising else -1)
 
     def describe(self, value: bool) -> str:
-        return (
-            f"{self._name} is {'' if value else 'not '}{'above' if self._rising else 'below'} {self._limit:g}"
-        )
+        return f"{self._name} is {'' if value else 'not '}{'above' if self._rising else 'below'} {self._limit:.12g}"
 
     def report(self, answer: Answer) -> str:
-        return f"{super().report(answer)} (it is {self._score(answer):.4g})"
+        return f"{super().report(answer)} (it is {self._shown(answer)})"
 
     def remark(self, answer: Answer) -> str:
-        return f"{self._name} is {self._score(answer):.4g}"
+        return f"{self._name} is {self._shown(answer)}"
+
+    def _shown(self, answer: Answer) -> str:
+        """With enough digits to be on its own side of the limit."""
+        score = self._score(answer)
+        texts = (f"{score:.{digits}g}" for digits in range(4, 18))
+        return next(
+            text for text in texts if np.sign(float(text) - self._limit) == np.sign(score - self._limit)
+        )
 
     def _score(self, answer: Answer) -> float:
         scores = np.ravel(answer.output)
@@ -57,11 +63,14 @@ def contains(words: str) -> Target:
     """The model's text has this whole word or phrase, in any letter case."""
     if not words.split():
         raise ValueError("contains() needs a word")
-    pattern = re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, words.casefold().split())) + r"(?!\w)")
+    import regex
+
+    edge = f"(?:(?<!{LETTER})|(?!{LETTER}))"
+    pattern = regex.compile(edge + r"\s+".join(map(regex.escape, words.casefold().split())) + edge, regex.V1)
 
     def found(output: Any) -> bool:
-        if not isinstance(output, str):
+        if not isinstance(output, str | int | float):  # a command's line that is a number arrives as one
             raise ValueError(f"contains() needs text from the model, not {output!r:.60}")
-        return pattern.search(output.casefold()) is not None
+        return pattern.search(str(output).casefold()) is not None
 
     return Predicate(found, f'the output contains "{words}"', f'the output does not contain "{words}"')

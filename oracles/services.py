@@ -31,7 +31,7 @@ class Command(Oracle):
         self.command, self.timeout, self.labels = command, timeout, labels
 
     def __call__(self, batch: Any) -> list[Any]:
-        lines = "".join(json.dumps(item) + "\n" for item in as_json(batch))
+        lines = "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in as_json(batch))
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         shell = isinstance(self.command, str)
         # In a group of its own, so that a time-out also ends whatever the shell started.

@@ -39,10 +39,18 @@ class TorchModule(Oracle):
         return getattr(outputs, "logits", outputs)
 
     def fingerprint(self) -> str | None:
-        """Of its weights, its submodules' plain attributes, and the code of their classes."""
+        digest, opaque = self.contents()
+        return None if opaque else digest
+
+    def settings(self) -> tuple[Any, ...]:
+        return *super().settings(), self.contents()[0]
+
+    def contents(self) -> tuple[str, bool]:
+        """A digest of its weights, attributes and classes' code, and whether it holds something that defies one."""
         torch, digest = require("torch", "torch"), hashlib.sha256()
-        bookkeeping = vars(torch.nn.Module())
+        bookkeeping, opaque = vars(torch.nn.Module()), False
         for name, part in self.module.named_modules():
+            opaque |= bool(part._forward_hooks or part._forward_pre_hooks)
             own = {**vars(part), **part._parameters, **part._buffers}
             digest.update(repr((name, _code(type(part)), len(part._forward_hooks))).encode())
             for key, value in sorted(own.items()):
@@ -53,8 +61,11 @@ class TorchModule(Oracle):
                 elif isinstance(value, np.ndarray):
                     digest.update(value.tobytes())
                 elif key not in bookkeeping:
-                    digest.update(re.sub(r" at 0x\w+", "", repr((key, value))).encode())
-        return digest.hexdigest()
+                    text, addresses = re.subn(r" at 0x\w+", "", repr((key, value)))
+                    digest.update(text.encode())
+                    of_torch = (getattr(value, "__module__", None) or "").partition(".")[0] == "torch"
+                    opaque |= bool(addresses) and not of_torch and not key.startswith("_flat_weight")
+        return digest.hexdigest(), opaque
 
     def with_module(self, module: torch.nn.Module) -> TorchModule:
         """The same preprocessing in front of another module."""
@@ -103,9 +114,6 @@ class TorchImage(TorchModule):
 
     def fingerprint(self) -> str | None:
         return None  # `preprocess` is any function
-
-    def settings(self) -> tuple[Any, ...]:
-        return *super().settings(), TorchModule.fingerprint(self)
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
         return vocabulary.noting_unseen(self._as_array) if isinstance(vocabulary, ImageTiles) else vocabulary

@@ -8,9 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from xgboost import XGBClassifier
 
 from activexai import Explainer, explain_all
+from activexai.oracles.estimator import Estimator
 from activexai.vocab import Bits
 from tests.helpers import Counted
 
@@ -115,3 +120,23 @@ def test_format_1_still_opens(tmp_path):
         counted, Bits(4, at=np.ones(4)), cache=path, model_id="m", noisy=False
     ).rule().variables == (0, 2)
     assert counted.calls <= 4
+
+
+def test_a_model_that_holds_the_users_code_needs_a_name(tmp_path):
+    module = torch.nn.Linear(200, 2)
+    module.then = lambda scores: scores
+    pipeline = make_pipeline(FunctionTransformer(lambda rows: rows), KNeighborsClassifier(1))
+    for one in (module, pipeline.fit(np.eye(200)[:2], [0, 1])):
+        with pytest.raises(ValueError, match="needs a model_id"):
+            Explainer(one, BITS, cache=tmp_path / "calls", white_box=False)
+        assert (
+            Explainer(one, BITS, cache=tmp_path / "calls", model_id="m", white_box=False, max_calls=9)
+            .why()
+            .calls
+        )
+    for estimator in (
+        RandomForestClassifier(2),
+        HistGradientBoostingClassifier(max_iter=2),
+        XGBClassifier(n_estimators=2),
+    ):
+        assert Estimator(estimator.fit(np.eye(4), [0, 1, 0, 1])).fingerprint()

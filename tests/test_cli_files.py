@@ -14,6 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 from activexai import load
 from activexai.cli import main
@@ -67,6 +68,8 @@ SAVED = {
     "a byte-order mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "a title": f"Loans, 2024\n\n{CLEAN}".encode(),
     "a padded title and empty rows": f"Loans;;;\n;;;\n{SEMICOLONS};;;\n\n".encode(),
+    "a separator after each row": CLEAN.replace("\n", ",\n").replace("Result,", "Result").encode(),
+    "row names, as R writes them": LOANS.to_csv(index_label=False).encode(),
     "an index": LOANS.to_csv().encode(),
     "NA for a number": LOANS.to_csv(index=False, na_rep="NA").encode(),
     "another order and case": LOANS.iloc[:, ::-1].rename(columns=str.upper).to_csv(index=False).encode(),
@@ -92,6 +95,8 @@ def test_a_table_as_people_save_it(name, tmp_path, run):
         (b"Age,Debt,Gain\n1,2,NA\n1,2\n3,4,NA", "line 3"),
         (b"Age,Gain\n1,NA", "no column 'Debt'"),
         (b"Age,Debt,Gain\n1,2,NA\n3,12 euros,NA\n5,6,NA", "12 euros"),
+        (b"Age;Debt;Gain\n1;65.931;NA\n2;5.678;NA", "decimals or thousands"),
+        (b"Age,Debt,Gain\n1,inf,NA\n2,5,NA", "infinite"),
         (b"", "needs a header"),
     ],
 )
@@ -168,3 +173,19 @@ def test_a_manifest(tmp_path, capsys):
     assert (right.right, right.kept, right.count, right.blank) == (True, 1, 2, 0)
     assert (right.low, right.high) == pytest.approx((0.0126, 0.9874), abs=1e-4)
     assert (wrong.right, wrong.kept, wrong.count, wrong.blank) == (False, 1, 1, 1)
+
+
+def test_cells_become_the_categories_that_the_model_was_fitted_on(tmp_path, run):
+    rows = ["01234,None,True", "99501,Low,", "01234,Low,False", "99501,None,False"] * 3
+    (tmp_path / "odd.csv").write_text("\n".join(["zip,gain,owner", *rows]))
+    data = pd.read_csv("odd.csv", dtype={"zip": str})
+    for name, labels in {
+        "zip": data.zip == "01234",
+        "gain": data.gain.isna(),
+        "owner": data.owner.eq(True),
+    }.items():
+        model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier(random_state=0))
+        joblib.dump(model.fit(data, labels), "odd.joblib")
+        assert run("table odd.csv --model odd.joblib --row 0").startswith(
+            f"The label is True because {name} is"
+        )

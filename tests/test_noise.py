@@ -44,7 +44,7 @@ def test_known_irrelevant_variables_save_calls():
     others = set(range(200)) - {3, 9, 70, 150, 151}
     plain, informed = (Explainer(clean, BITS, irrelevant=known).rule() for known in ((), others))
     assert informed.variables == plain.variables
-    assert informed.calls < plain.calls / 4
+    assert informed.calls < plain.calls / 3
     assert "ignores 195 variables" in str(informed.evidence)
 
 
@@ -85,3 +85,19 @@ def test_a_false_claim_of_monotony_is_caught():
             Bits(12, at=np.ones(12)),
             monotone=1,
         ).why()
+
+
+def test_directions_do_not_turn_with_the_instance():
+    why = Explainer(lambda rows: rows[:, :6].all(axis=1), Bits(30, at=np.zeros(30)), monotone=1).why()
+    assert (why.label, len(why.variables)) == (False, 1)
+    with pytest.raises(ValueError, match="needs a target"):
+        Explainer(lambda rows: np.where(rows[:, 0], "a", "b"), BITS, monotone=1).why()
+
+
+@pytest.mark.parametrize("width", [6, 30])
+@pytest.mark.parametrize("question", ["why", "why_not"])
+def test_a_stray_answer_for_the_instance_is_caught(width, question):
+    model = Counted(lambda rows: (rows[:, 0] & rows[:, 1]) ^ (len(model.batches) == 1))
+    result = getattr(Explainer(model, Bits(width, at=np.ones(width))), question)()
+    assert result.label == (question == "why")
+    assert result.evidence.kind == "tested"

@@ -114,3 +114,10 @@ def test_a_caption_with_a_whole_word():
         caption, Words("it barks all night and day at the old red door"), target=contains("dog")
     ).why()
     assert why.sentence == 'The output contains "dog" because "barks" is kept.'
+
+
+def test_text_in_other_scripts():
+    assert Explainer(list, Words("我喜欢狗"), target=contains("狗")).why().features == ("狗",)
+    assert Explainer(Command("sed s/café/dog/"), Words("un café"), target=contains("dog")).why().features == (
+        "café",
+    )

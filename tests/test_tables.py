@@ -124,3 +124,31 @@ def test_calls_grow_with_the_logarithm_of_the_width():
         assert why.variables == (7, 99, 150)
         calls[width] = calls.get(width, 0) + why.calls
     assert calls[1800] < 1.5 * calls[180]
+
+
+def test_an_equation_among_columns():
+    data = pd.DataFrame(np.random.default_rng(0).integers(10**6, size=(400, 2)), columns=["a", "b"]).eval(
+        "total = a + b"
+    )
+    explainer = Explainer(
+        lambda rows: rows.total > 10**6, Table(data, int(data.total.argmax()), constraints="total == a + b")
+    )
+    assert explainer.why().evidence.kind == "partial"
+    why = explainer.why(realistic=True)
+    assert (why.evidence.kind, why.features) == ("tested", ("total",))
+    assert explainer.rule().features == ("total",)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Float64"])
+def test_a_missing_value_breaks_no_constraint(dtype):
+    table = Table(PEOPLE.astype({"pay": dtype}), first(PEOPLE.pay.isna()), constraints="pay < 0.9")
+    assert len(table.distribution.rows) == 600 - (PEOPLE.pay >= 0.9).sum()
+    assert f"{(PEOPLE.pay >= 0.9).sum()} rows" in table.remarks()[0]
+
+
+def test_rare_dummies_are_a_group_and_rare_flags_are_not():
+    dummies = pd.get_dummies(
+        pd.DataFrame({"colour": ["blue"] * 160 + ["green", "red"] * 20}), drop_first=True
+    )
+    assert Table(dummies).owners.tolist() == [0, 0]
+    assert Table(dummies.set_axis(["is_smoker", "is_pregnant"], axis=1)).owners.tolist() == [0, 1]

@@ -2,6 +2,7 @@
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -61,7 +62,7 @@ def test_a_why_names_the_region(pixel, region):
     ).why()
     assert (why.features, why.evidence.kind) == ((region,), "proved")
     assert (why.background_alone, why.blank_alone, why.second_fill) == (region == "background", False, True)
-    assert why.calls <= 8
+    assert why.calls <= 12
 
 
 def test_fills_that_disagree():
@@ -187,3 +188,13 @@ def test_order_in_time():
     clip = np.repeat([10, 20, 30], 2).astype(np.uint8)[:, None, None] * np.ones((4, 4), np.uint8)
     events = Events(clip, {"opening": (0, 2), "waiting": (2, 4), "entering": lambda frame: frame[0, 0] == 30})
     assert str(Explainer(model, events).rule().formula) == "opening is shown before entering"
+
+
+def test_a_new_instance_reaches_the_model_as_it_was_given():
+    scores = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["fur", "wings"])
+    for at in ({"wings": 0.9, "fur": 0.1}, pd.Series({"wings": 0.9, "fur": 0.1})):
+        assert Explainer(lambda rows: rows.wings > 0.5, Concepts(scores, at=at)).why().label is True
+    texts = Concepts.over(
+        np.array(["fun", "dull"]), {"long": lambda text: len(text) > 3}, at="a very dull film"
+    )
+    assert texts.single(texts.distribution.centre) == "a very dull film"

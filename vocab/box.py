@@ -41,6 +41,15 @@ class Box:
             },
         )
 
+    def taking(self, other: Box, variables: BoolArray) -> Box:
+        """This box, with the other's ranges for these variables."""
+        return Box(
+            np.where(variables, other.low, self.low),
+            np.where(variables, other.high, self.high),
+            np.where(variables, other.missing, self.missing),
+            {v: (other if variables[v] else self).categories[v] for v in self.categories},
+        )
+
     def admits(self, variable: int, values: NDArray[np.float64]) -> BoolArray:
         if variable in self.categories:
             return self.categories[variable][values.astype(int)]

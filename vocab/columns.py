@@ -45,7 +45,7 @@ class Columns:
             return np.where(points == MISSING, np.nan, points).astype(self.data.dtype)
         columns = [self._decode(place, codes) for place, codes in enumerate(points.T)]
         if not self.is_frame:
-            return np.array(columns, self.data.dtype).T.copy()
+            return np.array(columns, str if self.data.dtype.kind == "U" else self.data.dtype).T.copy()
         import pandas as pd
 
         typed = (
@@ -104,7 +104,12 @@ class Columns:
             raise ValueError(
                 f"the row has {value!r} in column {self.labels[index]!r}, which is not one of its categories"
             )
-        codes, _ = pd.factorize(column, use_na_sentinel=False)
+        try:
+            codes, _ = pd.factorize(column, use_na_sentinel=False)
+        except TypeError as error:
+            raise ValueError(
+                f"column {self.labels[index]!r} must hold numbers or categories: {error}"
+            ) from None
         seen = [column[first] for first in np.unique(codes, return_index=True)[1].tolist()]
         places = {None if is_missing(item) else item: code for code, item in enumerate(seen)}
         code = places.get(None if is_missing(value) else value, len(seen))

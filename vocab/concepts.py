@@ -34,10 +34,15 @@ class Concepts(Vocabulary):
         values = _matrix(scores)
         self._names = _names(self._columns if names is None else names, values.shape[1])
         if at is not None:
+            if isinstance(at, Mapping) or (hasattr(at, "iloc") and self._columns is not None):
+                if absent := [name for name in self._names if name not in at]:
+                    raise ValueError(f"`at` has no score for {absent[0]!r}")
+                at = [at[name] for name in self._names]
+            own = values[_position(at, len(values))] if np.ndim(at) == 0 else np.ravel(at)
             own = (
-                values[_position(at, len(values))]
-                if np.ndim(at) == 0
-                else np.asarray(at, values.dtype).ravel()
+                own.astype(values.dtype)
+                if (own.astype(values.dtype) > threshold).tolist() == (own > threshold).tolist()
+                else own
             )
             if own.shape != values.shape[1:]:
                 raise ValueError(f"`at` must be a position, or {values.shape[1]} scores")
@@ -149,8 +154,8 @@ def _appended(inputs: Any, one: Any) -> Any:
 
         row = one if hasattr(one, "columns") else pd.DataFrame([one])
         return pd.concat([inputs, row[inputs.columns].astype(inputs.dtypes)])
-    return (
-        [*inputs, one]
-        if isinstance(inputs, list)
-        else np.concatenate([inputs, np.asarray(one, inputs.dtype)[None]])
-    )
+    if isinstance(inputs, list):
+        return [*inputs, one]
+    fitted = np.asarray(one, inputs.dtype)
+    whole = inputs.dtype.kind in "fO" or np.array_equal(fitted, one)  # not a cut string or a rounded number
+    return np.concatenate([inputs, (fitted if whole else np.asarray(one))[None]])

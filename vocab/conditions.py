@@ -52,6 +52,11 @@ class Condition:
             )
         return met
 
+    def numbers(self, rows: Any) -> Any:
+        """Its column of the rows, with NaN for a missing value."""
+        column = _column(rows, self.column)
+        return column.to_numpy(float, na_value=np.nan) if hasattr(column, "iloc") else column.astype(float)
+
     def __str__(self) -> str:
         if self.categories is not None:
             options, verb = [*map(value_text, self.categories), *["missing"] * self.missing], "is"

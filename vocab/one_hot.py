@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 NO_DUMMY = "the omitted category"
 _SEPARATOR = r"[_=:. ]"
+#: Columns such as is_smoker and is_pregnant are facts of their own, however seldom they go together.
+_FLAG = re.compile(f"(is|has|had|was|can){_SEPARATOR}", re.IGNORECASE)
 #: So many rows would have two of the columns set if they were independent, before none counts as a rule.
 _CLASHES_EXPECTED = 5
 
@@ -42,7 +44,8 @@ def find_dummies(values: NDArray[np.float64], names: Sequence[str]) -> Iterator[
             end, taken = end - 1, taken - values[:, end - 1]
         shares = values[:, first:end].mean(axis=0)
         clashes = len(values) * (shares.sum() ** 2 - (shares**2).sum()) / 2
-        if end - first > 1 and (clashes >= _CLASHES_EXPECTED or (taken.all() and _prefix(names[first:end]))):
+        prefix = _prefix(names[first:end])
+        if end - first > 1 and (clashes >= _CLASHES_EXPECTED or (prefix and not _FLAG.fullmatch(prefix))):
             yield Dummies.of(range(first, end), names)
             first = end
         else:

@@ -12,6 +12,8 @@ from activexai.vocab.distribution import Point
 from activexai.vocab.examples import Examples
 from activexai.vocab.table import Table
 
+_BLIND_PARTS = 32
+
 
 class Predicates(ABC):
     wordings: list[Wording]
@@ -92,6 +94,11 @@ class Cuts(Predicates):
         for place in np.unique(np.minimum(places, len(values) - 2)) if len(values) > 1 else ():
             self.separate(column, values[place], values[place + 1])
 
+    def cut_blindly(self) -> None:
+        """For when the constraints leave no way from one row to another, along which to find the columns."""
+        for column in np.flatnonzero(self._table.distribution.free).tolist():
+            self.cut_evenly(column, _BLIND_PARTS)
+
     def _equals(self, column: int, value: float) -> None:
         whole = self._table.whole
         if len(whole.categories.get(column, ())) == 2:
@@ -116,7 +123,9 @@ class Cuts(Predicates):
             condition, above = replace(condition, low=value), f"{condition.name} is {value + 1:.0f}"
         else:
             above = f"{condition.name} > {value_text(kind.type(value))}"
-        self._add((column, value, False), condition, above + " or missing" * bool(whole.missing[column]))
+        self._add(
+            (column, value, False), condition, f"({above} or missing)" if whole.missing[column] else above
+        )
 
     def _add(self, cut: tuple[int, float, bool], condition: Condition, otherwise: str) -> None:
         self._cuts.append(cut)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -159,6 +160,12 @@ class Table(Vocabulary):
             self._dummies
         )
 
+    def remarks(self) -> list[str]:
+        left_out = len(self.data) - len(self.distribution.rows)
+        return [
+            f"It leaves out the {counted(left_out, 'row')} of the table where a constraint is broken."
+        ] * bool(left_out)
+
     def _again(self, row: Any, categorical: set[Any]) -> Table:
         return Table(
             self.data, row, categorical=categorical, one_hot=self._one_hot, constraints=self.constraints
@@ -212,6 +219,11 @@ class Table(Vocabulary):
 
         frame = batch if self._columns.is_frame else pd.DataFrame(batch, columns=self._columns.names)
         try:
-            return frame.eval(constraint)
-        except (NameError, SyntaxError, TypeError) as error:
+            verdicts = frame.eval(constraint)
+        except (AttributeError, KeyError, NameError, SyntaxError, TypeError) as error:
             raise ValueError(f"the constraint {constraint!r} cannot be evaluated: {error}") from None
+        if not pd.api.types.is_bool_dtype(verdicts) or re.search(r"\.(is|not)n(a|ull)\(", constraint):
+            return verdicts
+        # A missing value contradicts nothing.
+        used = [name for name in frame if re.search(rf"(?<!\w){re.escape(str(name))}(?!\w)", constraint)]
+        return verdicts.to_numpy(bool, na_value=True) | frame[used].isna().any(axis=1).to_numpy()

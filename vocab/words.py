@@ -13,9 +13,10 @@ from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 
 # Scripts without spaces count by the character, and so do emoji. Marks belong to the letter before them.
-_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\p{M}*|(?=\p{So})\X|LETTERS(?:['’-]LETTERS)*".replace(
-    "LETTERS", r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+"
-)
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+#: A letter or digit of a script with spaces, for the `regex` package's V1 syntax.
+LETTER = rf"[\w--{_UNSPACED}]"
+_WORD = rf"{_UNSPACED}\p{{M}}*|(?=\p{{So}})\X|{LETTER}+(?:['’-]{LETTER}+)*"
 
 
 class Words(Vocabulary):

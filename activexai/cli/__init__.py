@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from activexai.cli import check, demo, image, plan, show, table, text, video
+from activexai.cli import audit, check, demo, image, plan, show, table, text, video
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -18,7 +18,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="activexai", description="Explain a model's decision with a short Boolean formula.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (video, image, text, table, plan, demo, show, check):
+    for command in (video, image, text, table, plan, audit, demo, show, check):
         name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

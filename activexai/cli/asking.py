@@ -1,7 +1,7 @@
 """The questions that the commands for videos, images, texts and tables share."""
 
 import argparse
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import methodcaller
 from typing import Any
 
@@ -45,20 +45,29 @@ def questions(options: argparse.Namespace, oracle: Oracle) -> list[Question]:
     return [first, methodcaller("why_not", other, locked=getattr(options, "locked", ()))]
 
 
-def ask(oracle: Oracle, instances: Instances, asked: list[Question], options: argparse.Namespace) -> None:
-    """About one instance in full, and about several as a survey."""
+def ask(
+    oracle: Oracle,
+    instances: Instances,
+    asked: Sequence[Question | list[Question]],
+    options: argparse.Namespace,
+) -> None:
+    """About one instance in full, and about several as a survey. A list has a question for each instance."""
     if len(instances) > 1:
         survey(oracle, instances, asked, options)
         return
     [make] = instances.values()
     explainer = Explainer(oracle, make(), target=chosen_target(options, oracle), **explainer_options(options))
-    export(explainer, report((question(explainer) for question in asked), options), options)
+    answers = ((question[0] if isinstance(question, list) else question)(explainer) for question in asked)
+    results = (
+        result for answer in answers for result in (answer if isinstance(answer, Iterator) else [answer])
+    )
+    export(explainer, report(results, options), options)
 
 
 def survey(
     oracle: Oracle,
     instances: Instances,
-    asked: list[Question],
+    asked: Sequence[Question | list[Question]],
     options: argparse.Namespace,
     truths: list[Any] | None = None,
 ) -> None:

@@ -50,7 +50,7 @@ def load_model(
     if name.lower().startswith(("http://", "https://")):
         return Endpoint(name, timeout=options.timeout, labels=labels)
     if Path(name).is_file() or (hub is None and ":" not in name):
-        oracle = _unpickled(name)
+        oracle: Oracle = unpickled(name, "a model", as_oracle)
     elif hub is not None and (":" not in name or Path(name).exists()):
         require("torch", extra)
         require("transformers", extra).logging.set_verbosity_error()
@@ -96,15 +96,15 @@ def _labels(options: argparse.Namespace) -> list[str] | None:
     return labels
 
 
-def _unpickled(path: str) -> Oracle:
+def unpickled(path: str | Path, kind: str, convert: Callable[[Any], Any] = lambda saved: saved) -> Any:
     import joblib
 
     try:
-        return as_oracle(joblib.load(path))
+        return convert(joblib.load(path))
     except OSError:
         raise
     except Exception as error:  # unpickling can raise anything
-        raise ValueError(f"{path} is not a model saved by joblib or pickle: {error!r:.200}") from None
+        raise ValueError(f"{path} is not {kind} saved by joblib or pickle: {error!r:.200}") from None
 
 
 def _made(name: str) -> Oracle:

@@ -1,7 +1,9 @@
 """Explain a model's label for rows of a CSV file, or give a rule for a class."""
 
 import argparse
+import itertools
 import re
+from collections.abc import Callable, Iterator
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
@@ -9,8 +11,9 @@ from typing import Any
 
 from activexai.cli.asking import add_question_arguments, ask, questions
 from activexai.cli.common import add_explainer_arguments
-from activexai.cli.models import add_model_arguments, load_model
-from activexai.cli.sheets import find_column, read_sheet, typed
+from activexai.cli.models import add_model_arguments, label_of, load_model
+from activexai.cli.sheets import as_categories, find_column, read_sheet, typed
+from activexai.explainer import Explainer
 from activexai.oracles.base import Oracle
 from activexai.oracles.estimator import Estimator
 from activexai.vocab import Table
@@ -20,7 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_arguments(parser)
     question = add_question_arguments(parser, "a rule for the row's label, or for --target")
     question.add_argument("--implies", action="store_true", help="the rule need only be enough for the label")
-    question.add_argument("--realistic", action="store_true", help="the why need hold only on the real rows")
+    instead = question.add_mutually_exclusive_group()
+    instead.add_argument("--all", type=int, metavar="N", help="up to N whys, and as many why-nots")
+    instead.add_argument("--roles", action="store_true", help="which columns are in every why, some or none")
+    instead.add_argument("--without", nargs="+", metavar="COLUMN", help="can a why do without these?")
+    instead.add_argument("--realistic", action="store_true", help="the why need hold only on the real rows")
     question.add_argument("--locked", nargs="+", default=[], metavar="COLUMN", help="a why-not leaves these")
     add_explainer_arguments(parser)
 
@@ -49,10 +56,24 @@ def run(options: argparse.Namespace) -> None:
     asked = questions(options, oracle)
     if options.rule:
         asked[0] = methodcaller("rule", implies=options.implies, max_size=options.max_size)
-    elif options.realistic:
-        asked[0] = methodcaller("why", realistic=True)
+    elif options.realistic or options.roles:
+        asked[0] = methodcaller("roles") if options.roles else methodcaller("why", realistic=True)
+    elif options.without:
+        asked[0] = methodcaller("without", [named(table.data, name) for name in options.without])
     rows = [None] if options.row is None else chosen_rows(options.row, len(table.data))
+    if options.all is not None:
+        if len(rows) > 1 or options.all < 1 or options.rule:
+            raise ValueError("--all takes a count of 1 or more, and is for one row's whys")
+        every = [
+            methodcaller("all_why"),
+            methodcaller("all_why_not", label_of(options.why_not, oracle), locked=options.locked),
+        ]
+        asked = [partial(_first, options.all, question) for question in every[: len(asked)]]
     ask(oracle, {f"row {row}": partial(table.at, row) for row in rows}, asked, options)
+
+
+def _first(count: int, question: Callable[[Explainer], Any], explainer: Explainer) -> Any:
+    return itertools.islice(question(explainer), count)
 
 
 def load_table(options: argparse.Namespace) -> tuple[Oracle, Table]:
@@ -97,9 +118,18 @@ def _as_model_takes(sheet: Any, oracle: Estimator) -> Any:
     elif (width := getattr(oracle.model, "n_features_in_", sheet.shape[1])) != sheet.shape[1]:
         advice = "; name the others, such as the label's, with --drop" * (width < sheet.shape[1])
         raise ValueError(f"the model takes {width} columns, but the file has {sheet.shape[1]}{advice}")
-    data = typed(sheet)
+    known = {name: values for name, values in _encoded(oracle.model) if name in sheet}
+    data = typed(sheet).assign(**{name: as_categories(sheet[name], values) for name, values in known.items()})
     if type(oracle.model).__module__.startswith(("xgboost", "lightgbm")):  # they refuse plain text
         data = data.astype(
             {name: "category" for name, kind in data.dtypes.items() if kind.kind not in "biuf"}
         )
     return data
+
+
+def _encoded(step: Any) -> Iterator[tuple[str, Any]]:
+    """The columns that a pipeline's encoders get by name, with the categories of each."""
+    if hasattr(step, "categories_"):
+        yield from zip(getattr(step, "feature_names_in_", ()), step.categories_, strict=False)
+    for _, inner, *_ in getattr(step, "steps", [])[:1] or getattr(step, "transformers_", ()):
+        yield from _encoded(inner)

@@ -117,6 +117,8 @@ class RealRuleLearner:
     def _separate(self, true: Point, false: Point) -> None:
         assert isinstance(self._predicates, Cuts)
         columns, true, false = culprits(self._probe, true, false, self._population.rng)
+        if len(columns) < _PAIRS:
+            self._predicates.cut_blindly()
         for column, *values in zip(
             columns.tolist(), *boundaries(self._probe, columns, true, false), strict=True
         ):

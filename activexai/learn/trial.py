@@ -35,6 +35,9 @@ class Patience:
 STRICT = Patience({0.0: 1.0})
 BRISK = Patience({0.0: 0.35, 0.2: 0.5, 0.5: 0.15})
 PATIENT = Patience({0.0: 0.3, 0.25: 0.4, 0.55: 0.3}, slack=2)
+_THOROUGH_BETS = {0.0: 0.3, 0.25: 0.3, 0.5: 0.2, 0.7: 0.2}
+#: A decision gives up after this many times 1 / error draws.
+_LONGEST_DECISION = 100
 
 
 @dataclass
@@ -90,7 +93,7 @@ class Tester:
 
     def test(self, sides: Sequence[Side], patience: Patience) -> bool:
         """Whether every side's error is within its limit, judged on draws made from now on."""
-        risk = (1 - self.confidence) * 0.6 / next(self._attempts) ** 2  # the sum of 0.6 / i² is 0.987
+        risk = self._next_risk()
         before = {id(side): (side.draws, len(side.failures)) for side in sides}
 
         def still_needed(side: Side) -> int:
@@ -101,6 +104,25 @@ class Tester:
             return max(needed, side.at_least - side.draws)
 
         return _run(sides, patience, still_needed)
+
+    def decide(self, side: Side) -> bool | None:
+        """Whether a fresh side's error is within the limit, or above the allowed one; `None` if too near."""
+        risk = self._next_risk()
+        rates = self.error + (1 - self.error) * np.minimum(
+            [0.5 * self.error, 1.5 * self.error, 4 * self.error, 0.8], 0.8
+        )
+        while side.draws < _LONGEST_DECISION / self.limit:
+            side.sample(min(max(side.least_batch, side.draws // 6 * 2), _LARGEST_BATCH))
+            failed, passed = len(side.failures), side.draws - len(side.failures)
+            if not _draws_needed(side.draws, failed, side.limit, risk, _THOROUGH_BETS):
+                return True
+            wealth = failed * np.log(rates / self.error) + passed * np.log((1 - rates) / (1 - self.error))
+            if np.logaddexp.reduce(wealth) >= math.log(len(rates) / risk):
+                return False
+        return None
+
+    def _next_risk(self) -> float:
+        return (1 - self.confidence) * 0.6 / next(self._attempts) ** 2  # the sum of 0.6 / i² is 0.987
 
     def passes(self, sides: Sequence[Side], patience: Patience) -> bool:
         return bool(sides) and self.screen(sides, patience) and self.test(sides, patience)

@@ -21,6 +21,8 @@ class Checker(ABC):
 
     #: Whether "holds" covers every input.
     exact: bool
+    #: For tables and ranges: where the kept variables may move, if they are not to stay as they are.
+    ranges: Box | None = None
 
     @abstractmethod
     def check(self, kept: BoolArray) -> Point | None: ...
@@ -32,6 +34,15 @@ class Checker(ABC):
     @abstractmethod
     def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
         """The evidence for an answer that was cut short. `may_call` allows measuring its error."""
+
+    def judge(self, kept: BoolArray) -> tuple[Point | None, Evidence]:
+        """Like `check`, but a failure has evidence too, since it is another's claim that fails."""
+        row = self.check(kept)
+        return row, self.evidence()
+
+    def renew(self) -> None:
+        """Start afresh with the work allowed for one answer."""
+        return
 
     def screen(self, kept: BoolArray) -> Point | None:
         """A cheaper check, whose "holds" is only a promising sign."""

@@ -1,6 +1,8 @@
-"""Smallest whys and why-nots, by duality: every why meets every why-not."""
+"""Hitting sets, which are of use because every why meets every why-not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +15,39 @@ def smallest_set(known: IndexArray, missed: Callable[[IndexArray], IndexArray | 
     `missed(candidate)` is `None` if the candidate works, or else a set that it misses and that every
     working set meets. MaxSAT gives the smallest set that meets all of those so far.
     """
-    from pysat.examples.hitman import Hitman
-
-    with Hitman(htype="sorted") as hitman:
-        while len(candidate := np.array(sorted(hitman.get()), np.intp)) < len(known):
+    with hitting_sets(smallest_first=True) as sets:
+        while (candidate := sets.propose()) is not None and len(candidate) < len(known):
             if (other := missed(candidate)) is None:
                 return candidate
-            hitman.hit(other.tolist())
+            sets.meet(other.tolist())
     return known
+
+
+class HittingSets:
+    """It proposes minimal sets that meet each set given to `meet`, and hold none given to `exclude`."""
+
+    def __init__(self, hitman: Any) -> None:
+        self._hitman, self._exhausted = hitman, False
+
+    def propose(self) -> IndexArray | None:
+        found = None if self._exhausted else self._hitman.get()
+        return None if found is None else np.array(sorted(found), np.intp)
+
+    def meet(self, members: list[int]) -> None:
+        self._add(self._hitman.hit, members)
+
+    def exclude(self, members: list[int]) -> None:
+        self._add(self._hitman.block, members)
+
+    def _add(self, add: Callable[[list[int]], None], members: list[int]) -> None:
+        if members:
+            add(members)
+        self._exhausted |= not members
+
+
+@contextmanager
+def hitting_sets(*, smallest_first: bool) -> Iterator[HittingSets]:
+    from pysat.examples.hitman import Hitman
+
+    with Hitman(htype="sorted" if smallest_first else "lbx") as hitman:
+        yield HittingSets(hitman)

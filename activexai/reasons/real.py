@@ -95,6 +95,8 @@ def _refine(population: Population, cuts: Cuts, rows: BoolArray) -> None:
     probe, failing = population.probe, np.flatnonzero(rows & population.known & ~population.outcomes)
     failures = population.rows[population.rng.permutation(failing)[:_PAIRS]]
     columns, true, false = culprits(probe, probe.distribution.centre, failures, population.rng)
+    if len(columns) < len(failures):
+        cuts.cut_blindly()
     _, firsts = np.unique(columns, return_index=True)
     columns, true, false = columns[firsts], true[firsts], false[firsts]
     for column, *values in zip(columns.tolist(), *boundaries(probe, columns, true, false), strict=True):

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from activexai.evidence import NOTHING_CHANGED
+from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.search import find
 from activexai.learn.trial import BRISK
 from activexai.logic.formula import BoolArray
+from activexai.logic.words import counted
 from activexai.oracles.budget import STOPS, Stopped
 from activexai.reasons.sampling import Sampling
 from activexai.reasons.trimming import Trimmer
@@ -19,6 +20,7 @@ from activexai.vocab.donors import Donors
 _BATCH, _FIRST_BATCH, _HARD_BATCH = 24, 8, 4
 #: The share of the allowed error that known failures may take up, out of all draws so far.
 _TOLERATED = 0.25
+_FEWEST_DONORS = 10
 _WIDENING_ROUNDS, _WIDENING_DRAWS = 12, 48
 
 
@@ -44,7 +46,26 @@ class RowSampling(Sampling):
             if (found := find(~probe, self._rng, self._tester.error)) is None:
                 raise Stopped(NOTHING_CHANGED)
             self._failures.append(found)
-            return found
+            return self.screen(kept)
+        return None
+
+    def check(self, kept: BoolArray) -> Point | None:
+        return self._if_possible(kept) if (row := super().check(kept)) is None else row
+
+    def judge(self, kept: BoolArray) -> tuple[Point | None, Evidence]:
+        row, evidence = super().judge(kept)
+        return self._if_possible(kept) if row is None else row, evidence
+
+    def _if_possible(self, kept: BoolArray) -> Point | None:
+        """Under an equation among the columns, hardly any donor goes with a why, and passing says nothing."""
+        donors = self._distribution
+        assert isinstance(donors, Donors)
+        if donors.possible is not None:
+            fitting = int(donors.possible(np.where(kept, donors.centre, donors.rows)).sum())
+            if fitting < min(_FEWEST_DONORS, len(donors.rows) / 4):
+                raise Stopped(
+                    f"the constraints leave {counted(fitting, 'row')} to test it on; ask for a realistic why"
+                )
         return None
 
     def widened(self, kept: BoolArray) -> Box | None:

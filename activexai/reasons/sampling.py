@@ -1,19 +1,22 @@
 """The checker that needs only calls."""
 
 import itertools
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from activexai.evidence import NOTHING_CHANGED, Evidence
+from activexai.evidence import CONFIRMED, NOTHING_CHANGED, Evidence, percent
 from activexai.learn.causes import Hunter
 from activexai.learn.search import find
 from activexai.learn.trial import BRISK, PATIENT, Side, Tester, measure
 from activexai.logic.formula import BoolArray
+from activexai.logic.words import counted
 from activexai.oracles.budget import Stopped
 from activexai.oracles.probe import Probe
-from activexai.reasons.checker import Checker
+from activexai.reasons.checker import Checker, Unknown
 from activexai.vocab import Distribution
+from activexai.vocab.donors import Donors
 
 _MAX_CAUSES = 256
 _RECENT_FAILURES = 2
@@ -65,6 +68,28 @@ class Sampling(Checker):
         self._passed = [side]
         return None
 
+    def judge(self, kept: BoolArray) -> tuple[BoolArray | None, Evidence]:
+        distribution, tester = self._distribution, self._tester
+        if distribution.spread or distribution.sparse or not kept.any():
+            for threat in self._known_threats():
+                if not self._probe.holds(row := np.where(kept, distribution.centre, threat)):
+                    self._probe.doubt(row)
+                    reason = (
+                        "with all else hidden it fails"
+                        if distribution.spread
+                        else "an input that meets it fails"
+                    )
+                    return row, replace(tester.tested([]), scope=CONFIRMED, error=0.0, reason=reason)
+        self._sides.pop(self._key(kept), None)
+        if (holds := tester.decide(side := self._side(kept))) is None:
+            raise Unknown(f"its error is too near {percent(tester.error)} to tell")
+        if holds:
+            self._passed = [side]
+            return None, self.evidence()
+        failed = f"{len(side.failures):,} of {counted(side.draws, 'fresh draw')} failed"
+        reason = f"error above {percent(tester.error)} with {percent(tester.confidence)} confidence; {failed}"
+        return self._failed(side), replace(tester.tested([]), error=None, reason=reason)
+
     def evidence(self) -> Evidence:
         return self._tester.tested(self._passed)
 
@@ -90,16 +115,20 @@ class Sampling(Checker):
         return self._threats
 
     def _side(self, kept: BoolArray) -> Side:
-        return self._sides.setdefault(
-            np.packbits(kept).tobytes(), self._new_side(self._distribution.keeping(kept))
-        )
+        distribution = self._distribution.keeping(kept)
+        if self.ranges is not None and isinstance(distribution, Donors):
+            distribution = distribution.within(self.ranges)
+        return self._sides.setdefault(self._key(kept), self._new_side(distribution))
+
+    def _key(self, kept: BoolArray) -> bytes:
+        return np.packbits(np.append(kept, self.ranges is None)).tobytes()
 
     def _new_side(self, distribution: Distribution) -> Side:
         draw = partial(distribution.draw, self._rng)
         return Side(draw, self._probe.surprises, self._tester.limit, least_batch=self._least_batch)
 
     def _failed(self, side: Side) -> BoolArray:
-        self._probe.doubt(side.failures[-1])
+        self._probe.doubt(side.failures[-1], self._distribution.centre)
         known = {failure.tobytes() for failure in self._failures}
         self._failures += [failure for failure in side.failures if failure.tobytes() not in known]
         return side.failures[-1]

@@ -1,6 +1,6 @@
 """A why: variables that, kept as in the instance, keep the outcome."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from activexai.logic.formula import BoolArray, IndexArray
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Checker
-from activexai.reasons.guides import Bisecting, Guide, Modelling
+from activexai.reasons.guides import Bisecting, Guide, Modelling, Obstructed
 from activexai.reasons.hitting import smallest_set
 from activexai.reasons.minimal import Minimiser
 from activexai.vocab.box import Box
@@ -29,6 +29,8 @@ class Reason:
     box: Box | None = None
     #: Where the variables were taken in blocks: the members of each kept one.
     blocks: list[IndexArray] | None = None
+    #: Where no why keeps to the allowed variables: an input that changes only others, and the outcome.
+    obstacle: Point | None = None
 
 
 def find_why(
@@ -39,20 +41,28 @@ def find_why(
     smallest: bool = False,
     widen: bool = False,
     start: BoolArray | None = None,
+    allowed: BoolArray | None = None,
 ) -> Reason:
     """Get a set that holds, then drop what it can spare.
 
     An exact checker starts from every variable, so its answer is sound whenever it is stopped.
     Sampling grows its set from `start`, or from nothing, since each check that holds costs many calls.
+    Both drop the variables of `start` last, and keep none that is not `allowed`.
     """
     minimiser = Minimiser(checker, probe.distribution.centre)
     grown = np.zeros_like(probe.distribution.free) if start is None else start.copy()
+    preferred, allowed = grown.copy(), np.ones_like(grown) if allowed is None else allowed
     try:
-        if checker.exact:
-            variables = minimiser.kept(checker.order())
-        else:
+        if not checker.exact:
             guide = Modelling if isinstance(probe.distribution, Donors) else Bisecting
-            variables = _sampled(checker, minimiser, grown, guide(probe, rng))
+            variables = _sampled(checker, minimiser, grown, guide(probe, rng, allowed, preferred))
+        elif allowed.all() or (row := checker.check(allowed)) is None:
+            order = checker.order()[allowed[checker.order()]]
+            variables = minimiser.kept(order[np.argsort(preferred[order], kind="stable")])
+        else:
+            minimiser.changes(row)
+            evidence = checker.evidence()
+            return Reason(grown, evidence, obstacle=minimiser.changed)
         if smallest:
             variables = minimiser.kept(_smallest(checker, probe, variables))
         kept = minimiser.mask(variables)
@@ -63,19 +73,29 @@ def find_why(
             return Reason(kept, checker.unfinished(kept, minimiser.doubt, may_call=False), box=box)
         witnesses = [minimiser.witnesses[variable] for variable in sorted(variables)] if checker.exact else []
         return Reason(kept, evidence, witnesses, box)
+    except Obstructed as found:
+        return Reason(grown, found.evidence, obstacle=found.row)
     except STOPS as stop:
         reason = stop_reason(stop)
         if minimiser.held is not None:
             kept = minimiser.mask(minimiser.held)
         else:
-            kept = grown if reason == NOTHING_CHANGED else _best_guess(probe, checker, grown)
-        return Reason(kept, checker.unfinished(kept, reason, may_call=isinstance(stop, Stopped)))
+            kept = grown if reason == NOTHING_CHANGED else _best_guess(probe, checker, grown) & allowed
+        evidence = checker.unfinished(kept, reason, may_call=isinstance(stop, Stopped))
+        holding = minimiser.held is not None or allowed.all()
+        return Reason(kept, evidence if holding else replace(evidence, reason=reason))
 
 
 def screened(probe: Probe, checker: Checker, rng: np.random.Generator) -> BoolArray:
     """A set that passes the cheap screen, for a search that will test another one."""
     kept = np.zeros_like(probe.distribution.free)
-    _settle(checker, Minimiser(checker, probe.distribution.centre), kept, Bisecting(probe, rng), screen=True)
+    _settle(
+        checker,
+        Minimiser(checker, probe.distribution.centre),
+        kept,
+        Bisecting(probe, rng, ~kept, kept.copy()),
+        screen=True,
+    )
     return kept
 
 

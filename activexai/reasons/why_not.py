@@ -44,7 +44,7 @@ def find_why_not(
             return _proved(goal, checker, minimiser, insist=smallest)
         if (row := _searched(goal, tester, rng)) is None:
             return Change(None, tester.partial("nothing tried gave that outcome"))
-        goal.doubt(row)
+        goal.doubt(row, goal.distribution.centre)
         reason = "undoing any one change loses it"
         return Change(row, replace(tester.tested([]), scope=CONFIRMED, error=0.0, reason=reason))
     except STOPS as stop:

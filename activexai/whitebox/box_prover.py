@@ -45,7 +45,12 @@ class BoxProver(Exact):
         """The values, ascending, at which it is worth ending an interval of this variable."""
 
     def check(self, kept: BoolArray) -> Point | None:
-        return self._find(self._whole.pinned(self._distribution.centre, kept), outcome=False)
+        if self.ranges is None:
+            return super().check(kept)
+        return self._find(self._whole.taking(self.ranges, kept), outcome=False)
+
+    def find(self, point: Point, kept: BoolArray, outcome: bool) -> Point | None:
+        return self._find(self._whole.pinned(point, kept), outcome=outcome)
 
     def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
         try:

@@ -14,7 +14,7 @@ from activexai.vocab.distribution import Point
 MAX_EXHAUSTED = 8
 WITHIN_ROUNDING = "a margin is within rounding of zero"
 TOO_LONG = "the search for a proof is too long"
-_TOLERATED_UNKNOWNS = 3
+_TOLERATED_UNKNOWNS, _REPEATED = 3, 24
 
 
 class Unreadable(ValueError):
@@ -39,6 +39,16 @@ class Exact(Checker):
 
     @abstractmethod
     def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None: ...
+
+    def find(self, point: Point, kept: BoolArray, outcome: bool) -> Point | None:
+        """An input with this outcome, whose kept variables are as in the point."""
+        raise Unknown("this prover cannot search every input")
+
+    def check(self, kept: BoolArray) -> Point | None:
+        return self.find(self._distribution.centre, kept, False)
+
+    def renew(self) -> None:
+        self._unknowns = 0
 
     def order(self) -> IndexArray:
         return np.flatnonzero(self._distribution.free)
@@ -70,13 +80,19 @@ class Exhaustive(Exact):
         self._rows = np.repeat(self._distribution.centre[None], len(flips), axis=0)
         self._rows[:, free] ^= flips[np.argsort(flips.sum(axis=1), kind="stable")].astype(bool)
 
-    def check(self, kept: BoolArray) -> Point | None:
-        rows = self._rows[(self._rows == self._distribution.centre)[:, kept].all(axis=1)]
-        return self._first_wrong(rows, np.ones(len(rows), bool))
+    def find(self, point: Point, kept: BoolArray, outcome: bool) -> Point | None:
+        rows = self._rows[(self._rows == point)[:, kept].all(axis=1)]
+        return self._first_wrong(rows, np.full(len(rows), not outcome))
 
     def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
         rows = self._rows[formula(self._rows)] if implies else self._rows
         return self._first_wrong(rows, formula(rows))
+
+    def proof(self) -> Evidence:
+        """It rests on single answers, which is sound only if the model gives them every time."""
+        asked = self._probe.caller.recall()
+        self._probe.doubt(self._distribution.centre, *asked[-_REPEATED:])
+        return super().proof()
 
     def _first_wrong(self, rows: BoolArray, expected: BoolArray) -> BoolArray | None:
         done, close = 0, False

@@ -17,6 +17,7 @@ from activexai.oracles.route_targets import RouteTarget
 from activexai.oracles.targets import Target
 from activexai.oracles.torch_models import TorchModule
 from activexai.vocab import Grid, Vocabulary
+from activexai.vocab.cells import Cells
 from activexai.whitebox.cnf.model import Input, ModelCNF, as_bits
 from activexai.whitebox.cnf.planner import encode_planner
 from activexai.whitebox.cnf.trees import encode_trees
@@ -77,6 +78,10 @@ class WhiteBox:
     def complete(self) -> bool:
         """Whether its proofs cover every input. A planner's reach only so far from the map."""
         return self.form is not None and not isinstance(self.form, AStar)
+
+    def cells(self) -> Cells:
+        """Within one cell of each variable, the model gives one answer."""
+        return self.form.cells if isinstance(self.form, Leaves) else Cells.discrete(self.vocabulary)
 
     def stands_for_target(self, probe: Probe) -> bool:
         """Whether its CNF's outputs say that the target holds, rather than which label the model gives."""

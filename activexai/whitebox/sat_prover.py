@@ -37,14 +37,15 @@ class SatProver(Exact):
         self._accepted = accepted
         self._compared: int | None = None
 
-    def check(self, kept: BoolArray) -> BoolArray | None:
-        return self._input([self._outcome[False]], kept, outcome=False)
+    def find(self, point: BoolArray, kept: BoolArray, outcome: bool) -> BoolArray | None:
+        return self._input([self._outcome[outcome]], point, kept, outcome=outcome)
 
     def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None:
         claim, nothing = self._solver.encode(formula), np.zeros_like(self._distribution.free)
-        row = self._input([claim, self._outcome[False]], nothing, outcome=False)
+        centre = self._distribution.centre
+        row = self._input([claim, self._outcome[False]], centre, nothing, outcome=False)
         if row is None and not implies:
-            row = self._input([-claim, self._outcome[True]], nothing, outcome=True)
+            row = self._input([-claim, self._outcome[True]], centre, nothing, outcome=True)
         return row
 
     def order(self) -> IndexArray:
@@ -62,16 +63,16 @@ class SatProver(Exact):
             proof, scope=f"{proof.scope} for which the CNF gives an output", agreement=self._compared
         )
 
-    def _input(self, assumptions: list[int], kept: BoolArray, *, outcome: bool) -> BoolArray | None:
+    def _input(
+        self, assumptions: list[int], point: BoolArray, kept: BoolArray, *, outcome: bool
+    ) -> BoolArray | None:
         self._compare()
         self._probe.budget.check_time()
         solver, distribution = self._solver, self._distribution
         pinned = kept | ~distribution.free
-        assumptions = assumptions + [
-            solver.variable(i, distribution.centre[i]) for i in np.flatnonzero(pinned).tolist()
-        ]
+        assumptions = assumptions + [solver.variable(i, point[i]) for i in np.flatnonzero(pinned).tolist()]
         # The solver's own first answer is nearly all false, which teaches the learner less than a draw.
-        row = distribution.keeping(kept).draw(self._rng, 1)[0]
+        row = np.where(kept, point, distribution.draw(self._rng, 1)[0])
         values = solver.solve_near(
             assumptions, {i: row[i] for i in self._rng.permutation(np.flatnonzero(~pinned)).tolist()}
         )

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from activexai.logic.formula import Formula, Gate, all_of
 from activexai.logic.words import gate_name
 from activexai.report.drawing import PALE_BLUE, YELLOW
-from activexai.results import Result, Rule
+from activexai.results import ClassTerms, Result, Rule
 
 _MAX_LEAVES = 64
 
@@ -41,7 +41,9 @@ def draw(ax: Axes, result: Result) -> None:
         box(gate_name(formula), depth, middle, YELLOW)
         return middle
 
-    if not isinstance(result, Rule) and (conditions := getattr(result, "conditions", ())[:_MAX_LEAVES]):
+    if not isinstance(result, Rule | ClassTerms) and (
+        conditions := getattr(result, "conditions", ())[:_MAX_LEAVES]
+    ):
         place(
             all_of(Formula.variable(index, str(condition)) for index, condition in enumerate(conditions)), 0
         )

@@ -48,6 +48,10 @@ class NetworkProver(BoxProver):
         self._order: IndexArray | None = None
         self._listed = 0.0
 
+    def renew(self) -> None:
+        super().renew()
+        self._listed = 0
+
     def order(self) -> IndexArray:
         """By how much freeing each variable alone could cost the instance's lead, on a linear estimate."""
         if self._order is None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from activexai.logic.formula import BoolArray, IndexArray
+from activexai.vocab.cells import Cells
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.features import NO_VARIABLE
-from activexai.whitebox.trees.cells import Cells, cut
+from activexai.whitebox.trees.cutting import cut
 from activexai.whitebox.trees.readers import ZERO_BAND, Ensemble, Floats, Tree
 
 _FRESH_INPUTS = 64

@@ -35,6 +35,10 @@ class TreeProver(BoxProver):
     def _home_scores(self) -> Floats:
         return self._leaves.sums(self._home)
 
+    def renew(self) -> None:
+        super().renew()
+        self._boxes = 0
+
     def order(self) -> IndexArray:
         """By how much the trees stand to change when each variable alone leaves the instance's cell."""
         leaves, inside = self._leaves, np.zeros(len(self._cells.low), bool)

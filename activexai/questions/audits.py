@@ -1,0 +1,100 @@
+"""Auditing a claimed why, and asking whether a why can do without some variables."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from activexai.claims import Claim
+from activexai.inquiry import Inquiry
+from activexai.logic.formula import BoolArray
+from activexai.logic.words import listing
+from activexai.oracles.budget import STOPS
+from activexai.oracles.probe import Probe
+from activexai.questions.reasons import findings
+from activexai.reasons.audit import Judgement, judge
+from activexai.reasons.why import Reason, find_why
+from activexai.reasons.why_not import Change
+from activexai.results import Audit, Dependence
+from activexai.vocab import Table
+from activexai.vocab.box import Box
+from activexai.vocab.donors import Donors
+from activexai.whitebox.exact import Exact
+
+_DRAWS, _DRAWS_IF_READ = 60, 400
+
+
+def audit(inquiry: Inquiry, claim: Claim, size: int | None) -> Audit:
+    probe = inquiry.aim.as_on_instance()
+    claim, claimed, ranges = settled(inquiry, probe, claim, size)
+    found: Judgement = inquiry.exactly_if_possible(
+        probe, lambda exact: judge(probe, inquiry.checker(probe, exact), claimed, ranges, inquiry.rng)
+    )
+    precision = 1.0 if found.evidence.kind == "proved" and found.verdict != "incorrect" else None
+    with suppress(*STOPS):
+        precision = precision or _precision(inquiry, probe, claimed, ranges)
+    repaired = None
+    if found.repaired is not None:
+        facts = findings(inquiry, probe, found.repaired)
+        repaired = inquiry.narrator(probe).why(found.repaired, facts)
+    return inquiry.narrator(probe).audit(found, claimed, ranges, repaired, precision, claim.precision)
+
+
+def settled(
+    inquiry: Inquiry, probe: Probe, claim: Claim, size: int | None
+) -> tuple[Claim, BoolArray, Box | None]:
+    """A ranking gets as many variables as a why of our own has, so that a right claim of its size exists."""
+    if size is None and claim.open_ended:
+        own = inquiry.exactly_if_possible(
+            probe, lambda exact: find_why(probe, inquiry.checker(probe, exact), inquiry.rng)
+        )
+        size = int(own.kept.sum())
+        inquiry.notes[:] = [
+            f"The claim is the first {size:,} of the ranking: as many as a why of our own has."
+        ]
+    claim = claim if size is None else claim.first(size)
+    return (
+        claim,
+        np.isin(np.arange(len(inquiry.vocabulary)), claim.variables),
+        claim.ranges(inquiry.vocabulary),
+    )
+
+
+def without(inquiry: Inquiry, protected: Iterable[int]) -> Dependence:
+    probe, protected = inquiry.aim.as_on_instance(), sorted(protected)
+    allowed, widen = (
+        ~np.isin(np.arange(len(inquiry.vocabulary)), protected),
+        isinstance(inquiry.vocabulary, Table),
+    )
+
+    def search(exact: Exact | None) -> Reason:
+        return find_why(probe, inquiry.checker(probe, exact), inquiry.rng, allowed=allowed, widen=widen)
+
+    reason, why, why_not = inquiry.exactly_if_possible(probe, search), None, None
+    names = listing([inquiry.vocabulary.wording(variable).name for variable in protected])
+    avoidable: bool | None
+    if reason.obstacle is not None:
+        why_not = inquiry.narrator(~probe).why_not(Change(reason.obstacle, reason.evidence))
+        avoidable, sentence = False, f"no why does without {names}. {why_not.sentence[:-1]}"
+    else:
+        facts = findings(inquiry, probe, reason)
+        why = inquiry.narrator(probe).why(reason, facts)
+        avoidable = None if reason.evidence.kind == "partial" else True
+        settled = "a why does" if avoidable else "it is not settled whether a why does"
+        sentence = f"{settled} without {names}. {why.sentence[:-1]}"
+    inner = why or why_not
+    assert inner is not None
+    common = inquiry.narrator(probe).common(
+        sentence, inquiry.vocabulary.reported(protected).tolist(), reason.evidence
+    )
+    common["calls"] += inner.calls
+    return Dependence(avoidable=avoidable, why=why, why_not=why_not, **common)
+
+
+def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box | None) -> float:
+    distribution = probe.distribution.keeping(claimed)
+    if ranges is not None and isinstance(distribution, Donors):
+        distribution = replace(distribution, box=ranges)
+    count = _DRAWS_IF_READ if inquiry.white_box.complete else _DRAWS
+    return float(1 - probe.surprises(distribution.draw(inquiry.rng, count)).mean())

@@ -1,0 +1,179 @@
+"""A claim's precision by counting the inputs that meet it."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from activexai.claims import Claim
+from activexai.evidence import Evidence, percent
+from activexai.inquiry import Inquiry
+from activexai.logic.counting import count_solutions
+from activexai.logic.words import counted
+from activexai.oracles.budget import STOPS, stop_reason
+from activexai.oracles.probe import Probe
+from activexai.questions.audits import settled
+from activexai.results import Count
+from activexai.vocab import Table
+from activexai.vocab.distribution import Point
+from activexai.vocab.space import Space
+from activexai.whitebox.cnf.spaces import confined
+from activexai.whitebox.encoding import Encoding
+from activexai.whitebox.exporting import DEFAULT_BITS, measured_cnf
+from activexai.whitebox.trees.leaves import Leaves
+
+METHODS = ("auto", "exact", "approxmc", "sample")
+#: The most inputs that are all put to a model, and the draws otherwise: if it was read, and if not.
+_LISTED, _DRAWS = {True: 500_000, False: 2_000}, {True: 100_000, False: 400}
+_GANAK_SECONDS, _APPROXMC_SECONDS, _LONGEST_SECONDS = 5, 20, 1e6
+
+
+@dataclass(frozen=True)
+class _Share:
+    """Of the inputs on which the answer changes, with its bounds."""
+
+    value: float | None
+    low: float
+    high: float
+    method: str
+    evidence: Evidence
+
+
+def count(
+    inquiry: Inquiry, claim: Claim, size: int | None, radius: int | None, method: str, epsilon: float
+) -> Count:
+    probe, vocabulary = inquiry.aim.as_on_instance(), inquiry.vocabulary
+    claim, claimed, ranges = settled(inquiry, probe, claim, size)
+    whole = vocabulary.whole
+    box = (
+        whole.pinned(probe.distribution.centre, claimed) if ranges is None else whole.taking(ranges, claimed)
+    )
+    space = Space.of(vocabulary, probe.distribution.free, box, radius)
+    scope = "every combination of the values in the table" if isinstance(vocabulary, Table) else "every input"
+    scope += f" within {counted(space.radius, 'change')} of the instance" * space.bounded
+    scope += " that meets the constraints" * bool(vocabulary.constraints) + ", each counted once"
+    try:
+        share = _share(inquiry, probe, space, scope, method, epsilon)
+    except STOPS as stop:
+        share = _Share(None, 0, 1, method, Evidence("partial", scope, reason=stop_reason(stop)))
+    narrator = inquiry.narrator(probe)
+    where = f"the {_number(space.size)} inputs" if not vocabulary.constraints else "the inputs"
+    where += f" where {narrator.claim(claimed, ranges)}" if claimed.any() else ""
+    kept = "an unknown share" if share.value is None else _percent(1 - share.value)
+    bounds = f" ({_percent(1 - share.high)} to {_percent(1 - share.low)})" * (0 < share.high - share.low < 1)
+    notes = [] if claim.precision is None else [f"The claim's own figure is {_percent(claim.precision)}."]
+    variables = vocabulary.reported(sorted(claim.variables)).tolist()
+    return Count(
+        precision=None if share.value is None else 1 - share.value,
+        low=1 - share.high,
+        high=1 - share.low,
+        inputs=space.size,
+        method=share.method,
+        claimed_precision=claim.precision,
+        **narrator.common(f"{probe.claim} on {kept}{bounds} of {where}", variables, share.evidence, notes),
+    )
+
+
+def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str, epsilon: float) -> _Share:
+    form, read = inquiry.white_box.form, inquiry.white_box.complete
+    if probe.caller.noise.noticed:
+        raise ValueError("a randomised model cannot be counted")
+    listable = space.size <= min(_LISTED[read], probe.budget.calls_left)
+    if space.size == 1 or (listable and method in ("auto", "exact")):
+        wrong, asked = _tally(probe, space.every())
+        return _Share(*[wrong / asked] * 3, "listing", Evidence("proved", scope, 0.0))  # type: ignore[call-arg, arg-type]
+    if method != "sample" and read and (method != "auto" or sys.platform != "win32"):  # it has no counters
+        simple = isinstance(form, Encoding) or (isinstance(form, Leaves) and form.single)
+        if method == "exact" or (method == "auto" and simple):
+            seconds = _GANAK_SECONDS if method == "auto" else _LONGEST_SECONDS
+            if found := _solved(inquiry, probe, space, scope, seconds, None):
+                return found
+        seconds = _APPROXMC_SECONDS if method == "auto" else _LONGEST_SECONDS
+        if found := _solved(inquiry, probe, space, scope, seconds, epsilon):
+            return found
+        inquiry.notes.append(f"ApproxMC did not finish in {seconds} s, so this is from uniform draws.")
+    elif method in ("exact", "approxmc"):
+        raise ValueError(
+            f"method={method!r} needs a model that can be read, or at most {_LISTED[False]:,} inputs"
+        )
+    return _sampled(inquiry, probe, space, scope, _DRAWS[read])
+
+
+def _tally(probe: Probe, batches: Iterable[Point]) -> tuple[int, int]:
+    """How many of the possible points lose the outcome, and how many there are. None is remembered."""
+    wrong, asked, vocabulary = 0, 0, probe.caller.vocabulary
+    for batch in batches:
+        points = batch[(vocabulary.as_asked(batch) == batch).all(axis=1)]
+        answers = probe.caller.dispatcher.answers(vocabulary, points, [0] * len(points))
+        wrong, asked = wrong + sum(not probe.accepts(answer) for _, answer in answers), asked + len(points)
+    return wrong, asked
+
+
+def _solved(
+    inquiry: Inquiry, probe: Probe, space: Space, scope: str, seconds: float, epsilon: float | None
+) -> _Share | None:
+    """It counts the inputs that lose the answer, so that ApproxMC's relative error is small where they are few."""
+    cnf = measured_cnf(inquiry.white_box, probe, inquiry.rng, DEFAULT_BITS, None)
+    of_target, (clauses, over) = inquiry.white_box.stands_for_target(probe), confined(cnf, space)
+    lost = [
+        literal
+        for label, literal in cnf.outputs.items()
+        if not probe.accepts_label(label, of_target=of_target)
+    ]
+    delta, seed = 1 - inquiry.confidence, int(inquiry.rng.integers(2**31))
+    options = None if epsilon is None else {"epsilon": epsilon, "delta": delta, "seed": seed}
+    seconds = min(seconds, probe.budget.seconds_left)
+    wrong = (
+        count_solutions([*cnf.clauses, *clauses, lost], over, seconds=seconds, approximately=options)
+        if lost
+        else 0
+    )
+    if wrong is None:
+        probe.budget.check_time()
+        return None
+    share, (agreed, tried) = min(1, wrong / space.size), cnf.agreement
+    agreement = f"which agreed with the model on {agreed} of {tried} inputs"
+    if epsilon is not None:
+        reason = f"ApproxMC with ε = {epsilon:g} and δ = {delta:.3g}, for the encoding, {agreement}"
+        evidence = Evidence("tested", scope, confidence=inquiry.confidence, reason=reason)
+        low, high = (
+            ((wrong + 1) * (1 + epsilon) ** power - 1) / space.size if wrong else 0 for power in (-1, 1)
+        )
+        return _Share(share, max(0, low), min(1, high), "ApproxMC", evidence)
+    if agreed < tried:
+        return _Share(
+            share,
+            share,
+            share,
+            "Ganak",
+            Evidence("partial", scope, reason=f"counted for an encoding {agreement}"),
+        )
+    return _Share(share, share, share, "Ganak", Evidence("proved", scope, 0.0, agreement=tried))
+
+
+def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: int) -> _Share:
+    from scipy.stats import binomtest
+
+    probe.budget.check_calls()
+    draws, step = int(min(draws, probe.budget.calls_left)), max(1, 2**22 // len(space.values))
+    wrong, asked = _tally(
+        probe, (space.draw(inquiry.rng, min(step, draws - done)) for done in range(0, draws, step))
+    )
+    evidence = Evidence("tested", scope, confidence=inquiry.confidence)
+    if not asked:
+        return _Share(
+            None, 0, 1, "sample", replace(evidence, kind="partial", reason="no draw met the constraints")
+        )
+    low, high = map(float, binomtest(wrong, asked).proportion_ci(inquiry.confidence))
+    reason = (
+        f"an interval with {percent(inquiry.confidence)} confidence, from {counted(asked, 'uniform draw')}"
+    )
+    return _Share(wrong / asked, low, high, "sample", replace(evidence, reason=reason))
+
+
+def _percent(share: float) -> str:
+    """Never 100% for less."""
+    return "over 99.99%" if 0.9999 < share < 1 else f"{100 * share:.4g}%"
+
+
+def _number(size: int) -> str:
+    return f"{size:,}" if size < 10**12 else f"over 2^{size.bit_length() - 1}"
