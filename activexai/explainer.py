@@ -227,8 +227,8 @@ class Explainer:
     ) -> Count:
         """A claim's precision over all inputs that meet it, or those within `radius` changes of the instance.
 
-        `method` is "exact", "approxmc" (with `epsilon`, and δ = 1 − confidence), "sample", or the first of those
-        that is quick.
+        `method` is "exact", "approxmc" (with `epsilon`, and δ = 1 − confidence), "sample", or "auto": exact where that
+        is quick, and else whichever gives closer bounds.
         """
         _check_size(size, "size")
         _check_size(radius, "radius")

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from activexai.claims import Claim
 from activexai.evidence import Evidence, percent
@@ -23,7 +24,7 @@ from activexai.whitebox.trees.leaves import Leaves
 
 METHODS = ("auto", "exact", "approxmc", "sample")
 #: The most inputs that are all put to a model, and the draws otherwise: if it was read, and if not.
-_LISTED, _DRAWS = {True: 500_000, False: 2_000}, {True: 100_000, False: 400}
+_LISTED, _DRAWS = {True: 1_000_000, False: 2_000}, {True: 100_000, False: 400}
 _GANAK_SECONDS, _APPROXMC_SECONDS, _LONGEST_SECONDS = 5, 20, 1e6
 
 
@@ -75,27 +76,36 @@ def count(
 
 def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str, epsilon: float) -> _Share:
     form, read = inquiry.white_box.form, inquiry.white_box.complete
+    risk = 1 - inquiry.confidence
     if probe.caller.noise.noticed:
         raise ValueError("a randomised model cannot be counted")
     listable = space.size <= min(_LISTED[read], probe.budget.calls_left)
     if space.size == 1 or (listable and method in ("auto", "exact")):
         wrong, asked = _tally(probe, space.every())
         return _Share(*[wrong / asked] * 3, "listing", Evidence("proved", scope, 0.0))  # type: ignore[call-arg, arg-type]
-    if method != "sample" and read and (method != "auto" or sys.platform != "win32"):  # it has no counters
-        simple = isinstance(form, Encoding) or (isinstance(form, Leaves) and form.single)
-        if method == "exact" or (method == "auto" and simple):
-            seconds = _GANAK_SECONDS if method == "auto" else _LONGEST_SECONDS
-            if found := _solved(inquiry, probe, space, scope, seconds, None):
-                return found
-        seconds = _APPROXMC_SECONDS if method == "auto" else _LONGEST_SECONDS
-        if found := _solved(inquiry, probe, space, scope, seconds, epsilon):
-            return found
-        inquiry.notes.append(f"ApproxMC did not finish in {seconds} s, so this is from uniform draws.")
-    elif method in ("exact", "approxmc"):
+    if method == "sample" or (
+        method == "auto" and (not read or sys.platform == "win32")
+    ):  # it has no counters
+        return _sampled(inquiry, probe, space, scope, _DRAWS[read], risk)
+    if not read:
         raise ValueError(
-            f"method={method!r} needs a model that can be read, or at most {_LISTED[False]:,} inputs"
+            f"method={method!r} needs a model that can be read; without one, use 'auto' or 'sample'"
         )
-    return _sampled(inquiry, probe, space, scope, _DRAWS[read])
+    solved = partial(_solved, inquiry, probe, space, scope)
+    if method != "auto":
+        found = solved(_LONGEST_SECONDS, epsilon if method == "approxmc" else None, risk)
+        assert found is not None
+        return found
+    simple = isinstance(form, Encoding) or (isinstance(form, Leaves) and form.single)
+    if simple and (found := solved(_GANAK_SECONDS, None, risk)):
+        return found
+    # Where the draws often lose the answer, they give closer bounds than ApproxMC could.
+    drawn = _sampled(inquiry, probe, space, scope, _DRAWS[read], risk / 2)
+    if drawn.high <= drawn.low * (1 + epsilon) ** 2 or not probe.budget.calls_left:
+        return drawn
+    if not (found := solved(min(_APPROXMC_SECONDS, 0.8 * probe.budget.seconds_left), epsilon, risk / 2)):
+        inquiry.notes.append("ApproxMC, which could have given closer bounds, did not finish in time.")
+    return found or drawn
 
 
 def _tally(probe: Probe, batches: Iterable[Point]) -> tuple[int, int]:
@@ -109,7 +119,13 @@ def _tally(probe: Probe, batches: Iterable[Point]) -> tuple[int, int]:
 
 
 def _solved(
-    inquiry: Inquiry, probe: Probe, space: Space, scope: str, seconds: float, epsilon: float | None
+    inquiry: Inquiry,
+    probe: Probe,
+    space: Space,
+    scope: str,
+    seconds: float,
+    epsilon: float | None,
+    delta: float,
 ) -> _Share | None:
     """It counts the inputs that lose the answer, so that ApproxMC's relative error is small where they are few."""
     cnf = measured_cnf(inquiry.white_box, probe, inquiry.rng, DEFAULT_BITS, None)
@@ -119,7 +135,7 @@ def _solved(
         for label, literal in cnf.outputs.items()
         if not probe.accepts_label(label, of_target=of_target)
     ]
-    delta, seed = 1 - inquiry.confidence, int(inquiry.rng.integers(2**31))
+    seed = int(inquiry.rng.integers(2**31))
     options = None if epsilon is None else {"epsilon": epsilon, "delta": delta, "seed": seed}
     seconds = min(seconds, probe.budget.seconds_left)
     wrong = (
@@ -150,7 +166,7 @@ def _solved(
     return _Share(share, share, share, "Ganak", Evidence("proved", scope, 0.0, agreement=tried))
 
 
-def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: int) -> _Share:
+def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: int, risk: float) -> _Share:
     from scipy.stats import binomtest
 
     probe.budget.check_calls()
@@ -163,10 +179,8 @@ def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: in
         return _Share(
             None, 0, 1, "sample", replace(evidence, kind="partial", reason="no draw met the constraints")
         )
-    low, high = map(float, binomtest(wrong, asked).proportion_ci(inquiry.confidence))
-    reason = (
-        f"an interval with {percent(inquiry.confidence)} confidence, from {counted(asked, 'uniform draw')}"
-    )
+    low, high = map(float, binomtest(wrong, asked).proportion_ci(1 - risk))
+    reason = f"an interval with {percent(1 - risk)} confidence, from {counted(asked, 'uniform draw')}"
     return _Share(wrong / asked, low, high, "sample", replace(evidence, reason=reason))
 
 

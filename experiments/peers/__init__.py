@@ -1,6 +1,7 @@
 """Other tools, each run by a script of this folder in an environment of its own."""
 
 import subprocess
+import sys
 import tempfile
 import venv
 from importlib.metadata import version
@@ -23,6 +24,11 @@ def run_peer(environment: str, script: str, **job: Any) -> Any:
         joblib.dump(job, path := Path(folder) / "job.joblib")
         subprocess.run([_python(environment), "-P", HERE / f"{script}.py", path], check=True, cwd=folder)
         return joblib.load(path)
+
+
+def make_importable(environment: str) -> None:
+    """For when a peer's own objects are needed. Our libraries come first, and it adds only what we lack."""
+    sys.path += map(str, _python(environment).parents[1].glob("lib/*/site-packages"))
 
 
 def _python(name: str) -> Path:

@@ -20,7 +20,7 @@ from activexai.whitebox.networks.network import Network
 
 Integers = NDArray[np.int64]
 SEGMENTS = 12
-_DRAWS = 512
+_DRAWS, _LARGEST_MULTIPLE = 512, 16
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,10 @@ def quantise(network: Network, bits: int) -> FixedPoint:
         reach = np.abs(layer.weights @ atoms[: layer.start]).max(axis=1)
         reach = np.maximum(reach, (reach.max() or 1) / (1 if layer.start == graph.width else 16))
         unit = _power_of_two(2 * reach) / 2 ** (bits - 1)  # twice the range seen, for inputs not drawn
-        layers.append(Layer(layer.kind, _integers(layer.weights, low, units, sizes, unit, bits), layer.start))
+        weights = _integers(layer.weights, low, units, sizes, unit, bits)
+        if layer.kind == "step":
+            weights = _as_counts(layer.weights, low, units, weights)
+        layers.append(Layer(layer.kind, weights, layer.start))
         size = np.full(len(unit), 2.0 ** (bits - 1))
         if layer.kind == PRODUCT:
             unit, size = np.multiply(*np.split(unit, 2)), np.multiply(*np.split(size, 2))
@@ -90,15 +93,37 @@ def quantise(network: Network, bits: int) -> FixedPoint:
 
 def _integers(weights: Any, low: Floats, units: Floats, sizes: Floats, unit: Floats, bits: int) -> Any:
     """Weights in 2^-(bits + 1) of each row's unit, each no finer than its atom's largest value can show."""
-    offsets = np.zeros((weights.shape[1], 1))
-    offsets[1 : 1 + len(low), 0] = low
-    bias = sparse.csr_array(weights @ offsets)
-    bias.resize(weights.shape)
-    entries = (weights + bias).tocoo()
+    entries = _from_lows(weights, low).tocoo()
     grain = 1 / _power_of_two(4 * np.minimum(sizes[entries.col], 2 ** (2 * bits)))
     exact = entries.data * units[entries.col] / unit[entries.row]
     whole = ((exact / grain).round() * grain * 2 ** (bits + 1)).round().astype(np.int64)
     return sparse.csr_array((whole, (entries.row, entries.col)), weights.shape)
+
+
+def _from_lows(weights: Any, low: Floats) -> Any:
+    """The same sums, for input atoms that count from their lowest values."""
+    offsets = np.zeros((weights.shape[1], 1))
+    offsets[1 : 1 + len(low), 0] = low
+    bias = sparse.csr_array(weights @ offsets)
+    bias.resize(weights.shape)
+    return weights + bias
+
+
+def _as_counts(weights: Any, low: Floats, units: Floats, otherwise: Any) -> Any:
+    """A binarised neuron's weights are small multiples of one number, so it compares a count with a threshold."""
+    rows, exact = otherwise.tolil(), _from_lows(weights, low).tolil()
+    for row, (atoms, values) in enumerate(zip(exact.rows, exact.data, strict=True)):
+        terms = {atom: value * units[atom] for atom, value in zip(atoms, values, strict=True) if value}
+        bias, sizes = terms.pop(0, 0.0), np.abs(list(terms.values()))
+        multiples = np.array(list(terms.values())) / sizes.min(initial=np.inf)
+        if (
+            terms
+            and np.abs(multiples).max() <= _LARGEST_MULTIPLE
+            and np.allclose(multiples, multiples.round(), 1e-9, 0)
+        ):
+            rows.rows[row] = [0, *terms]
+            rows.data[row] = [int(np.ceil(bias / sizes.min())), *multiples.round().astype(int).tolist()]
+    return sparse.csr_array(rows)
 
 
 def _power_of_two(values: Floats) -> Floats:
