@@ -245,9 +245,12 @@ class Narrator:
         if row is not None:
             changes = np.flatnonzero(row != self._centre).tolist()
             change = _listed(self._conditions(row, changes)) or self._phrase(row, changes)
+            if probe.distribution.spread and (row == claimed)[probe.distribution.free].all():
+                change = f"everything else is {self._hidden}"
             notes.append(f"A counterexample: {probe.target.report(probe.answer(row))} if {change}.")
         if found.verdict == "redundant":
-            notes.append(f"It can do without {listing(spare)}.")
+            dropped = vocabulary.reported(np.flatnonzero(claimed & ~kept)).tolist()
+            notes.append(f"It can do without {names(list(map(vocabulary.wording, dropped)))}.")
         if repaired is not None and found.verdict in ("incorrect", "redundant"):
             notes.append(f"Repaired ({repaired.evidence.kind}): {repaired.sentence}")
         if precision is not None and (row is not None or precision < 1):

@@ -119,7 +119,7 @@ def test_table_questions(run):
 
 def test_a_model_without_names_and_one_with_categories(run, recwarn):
     joblib.dump(
-        RandomForestClassifier(3).fit(LOANS[["Age", "Debt"]].to_numpy(), LOANS.Age > 40), "plain.joblib"
+        RandomForestClassifier(3, max_features=None, random_state=0).fit(LOANS[["Age", "Debt"]].to_numpy(), LOANS.Age > 40), "plain.joblib"
     )
     assert "--drop" in run("table loans.csv --model plain.joblib --row 0", 2)
     assert "Age" in run("table loans.csv --model plain.joblib --row 0 --drop gain result")
@@ -189,3 +189,28 @@ def test_cells_become_the_categories_that_the_model_was_fitted_on(tmp_path, run)
         assert run("table odd.csv --model odd.joblib --row 0").startswith(
             f"The label is True because {name} is"
         )
+
+
+def test_auditing_a_table(tmp_path, run):
+    audit, row = "audit loans.csv --model model.joblib", int((LOANS.Result == "yes").argmax())
+    (tmp_path / "named.csv").write_text(f'Row,Features\n{row},"gain, debt"\n0,Age;Debt;Gain\n')
+    run(f"{audit} --claims named.csv --out audits.json")
+    results = load("audits.json").results
+    assert (results[f"row {row}"].verdict, results[f"row {row}"].added) == ("incorrect", ("Age",))
+    assert results["row 0"].verdict != "incorrect"
+    weights = pd.DataFrame({"gain": [0.5] * 200, "age": -0.9, "debt": 0.1})
+    weights.to_csv("weights.csv", index=False)
+    joblib.dump([["Age", "Gain"]] * 2, "claims.joblib")
+    expected = run(f"{audit} --features age gain --row 4,7").splitlines()[:3]
+    assert expected[0].startswith("2 of 2 instances audited: ")
+    for claims in ("weights.csv --size 2", "claims.joblib"):
+        assert run(f"{audit} --claims {claims} --row 4,7").splitlines()[:3] == expected
+    assert "say which with --row" in run(f"{audit} --claims claims.joblib", 2)
+    assert 0 < json.loads(run(f"{audit} --features gain --row {row} --count --json"))["precision"] < 1
+
+
+def test_every_reason_for_a_row(run):
+    table = f"table loans.csv --model model.joblib --row {(LOANS.Result == 'yes').argmax()}"
+    assert [one["type"] for one in json.loads(run(f"{table} --all 1 --why-not --json"))] == ["Why", "WhyNot"]
+    assert {"Age", "Gain"} <= set(json.loads(run(f"{table} --roles --json"))["every"])
+    assert run(f"{table} --without age").startswith("No why does without Age.")

@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
         "docs/vocabularies.md",
         "docs/models.md",
         "docs/scale.md",
+        "docs/audits.md",
     ],
 )
 def test_examples_run_and_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):

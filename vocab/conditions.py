@@ -79,10 +79,15 @@ class Condition:
         )
         if low is None and high is None:
             return f"{self.name} is not missing"
+        above, below = "≥", "≤"
+        if low not in (None, high) and (kind := np.dtype(self.dtype)).kind == "f":
+            before = value_text(np.nextafter(kind.type(self.low), kind.type(-np.inf)))
+            if len(before) + 3 < len(low or ""):  # the number just after a round one
+                low, above, below = before, ">", "<"
         if low is None or high is None:
-            text = f"{self.name} ≤ {high}" if low is None else f"{self.name} ≥ {low}"
+            text = f"{self.name} ≤ {high}" if low is None else f"{self.name} {above} {low}"
         else:
-            text = f"{self.name} is {low}" if low == high else f"{low} ≤ {self.name} ≤ {high}"
+            text = f"{self.name} is {low}" if low == high else f"{low} {below} {self.name} ≤ {high}"
         return f"{text} or missing" if self.missing else text
 
 

@@ -106,5 +106,6 @@ class ImageTiles(Tiles):
         names, labels = np.unique(np.asarray(segments), return_inverse=True)
         named = names.dtype.kind in "UO"
         return self._layout.cut_by(
-            labels[None], [str(name) if named else f"segment {name}" for name in names]
+            labels.reshape(1, *self.image.shape[:2]),
+            [str(name) if named else f"segment {name}" for name in names],
         )

@@ -1,6 +1,8 @@
 """What someone claims explains a decision: a list of features, or another tool's explanation."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ def read_claim(given: Any, vocabulary: Vocabulary) -> Claim:
     """Other tools' objects are known by their fields, so none of those packages is imported."""
     if isinstance(given, Why):
         return _from_why(given, vocabulary)
+    if isinstance(given, Mapping) and "anchor" in given.get("data", given):  # Alibi's, through its to_json()
+        given = SimpleNamespace(**given.get("data", given))
     if hasattr(given, "local_exp"):
         return from_lime(given, vocabulary)
     if hasattr(given, "base_values"):

@@ -1,11 +1,13 @@
 """Whether a claimed why holds, what it can spare, and the nearest why if it does not hold."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from activexai.evidence import Evidence
+from activexai.learn.shrink import shrink
 from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import STOPS, stop_reason
 from activexai.oracles.probe import Probe
@@ -38,6 +40,10 @@ def judge(
             None, replace(checker.unfinished(claimed, "", may_call=False), reason=stop_reason(stop))
         )
     if row is not None:
+        if not (checker.exact or probe.distribution.spread):
+            with suppress(*STOPS):
+                changes = shrink(~probe, np.flatnonzero(row != probe.distribution.centre), row)
+                row = probe.distribution.taking(row, changes)
         checker.ranges = None
         repaired = find_why(probe, checker, rng, start=claimed, widen=ranges is not None)
         return Judgement("incorrect", evidence, row, repaired)

@@ -38,7 +38,7 @@ def both_kinds(
                 members = minimiser.changes(row) if proposing_whys else proposed
                 changes.append(row if minimiser.changed is None else minimiser.changed)
                 _settled(minimiser)
-                found = Change(changes[-1], checker.evidence())
+                found = Change(changes[-1], checker.evidence(), smallest=len(members) == 1)
             (sets.exclude if isinstance(found, Reason) == proposing_whys else sets.meet)(members.tolist())
             yield found
 
