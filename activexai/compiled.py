@@ -9,6 +9,7 @@ import numpy as np
 from activexai.evidence import Evidence
 from activexai.logic.formula import IndexArray, Literal, all_of
 from activexai.logic.words import listing
+from activexai.oracles.targets import find_label
 from activexai.report.scenes import BitsScene
 from activexai.results import Why, WhyNot
 from activexai.vocab.box import Box
@@ -50,6 +51,7 @@ class Compiled:
     def why_nots(self, rows: Any, label: Any = None) -> list[WhyNot]:
         """For each row, a change of the fewest variables that gives this label, or any other."""
         started, located = time.perf_counter(), list(self._located(rows))
+        label = None if label is None else find_label(label, list(self._labelling))
         changed = [self._nearest(point, home, label) for point, home in located]
         found = [point for point in changed if point is not None]
         labels = [self._label(self._cells.holding(point)) for point in found]
@@ -121,8 +123,8 @@ class Compiled:
         diagrams, own = self._diagrams, self._label(home)
         if label is not None and label == own:
             raise ValueError(f"there is no why-not to find: {self._clause(own)} already")
-        goal = ~self._labelling[own] if label is None else self._labelling.get(label)
-        if goal is None or not goal.satisfiable():
+        goal = ~self._labelling[own] if label is None else self._labelling[label]
+        if not goal.satisfiable():
             return None
         ball = diagrams.all(diagrams.in_cell[home[v]] for v in reversed(diagrams.variables))
         while not (ball & goal).satisfiable():

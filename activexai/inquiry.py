@@ -72,9 +72,11 @@ class Inquiry:
     def narrator(self, probe: Probe) -> Narrator:
         return Narrator(probe, self.notes)
 
-    def exactly_if_possible(self, probe: Probe, search: Callable[[Exact | None], Found]) -> Found:
+    def exactly_if_possible(
+        self, probe: Probe, search: Callable[[Exact | None], Found], *, everywhere: bool = False
+    ) -> Found:
         try:
-            with self.white_box.checker(probe, self.rng) as exact:
+            with self.white_box.checker(probe, self.rng, everywhere=everywhere) as exact:
                 if exact is None and self.white_box.obstacle:
                     self.notes.append(f"It is not proved, because {self.white_box.obstacle}.")
                 return search(exact)

@@ -13,7 +13,7 @@ from activexai.oracles.knowledge import Knowledge
 from activexai.oracles.noise import Noise
 from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import same_route
-from activexai.oracles.targets import Label, Target, quoted
+from activexai.oracles.targets import Label, Target, find_label, quoted
 from activexai.vocab import Vocabulary
 
 
@@ -95,7 +95,7 @@ class Aim:
     def giving(self, label: Any) -> Probe:
         """That a result's label is this one."""
         if isinstance(self._target, Target):
-            return replace(self.probe, wanted=bool(label))
+            return replace(self.probe, wanted=bool(find_label(label, (False, True))))
         return Probe(self.caller, self._label(label))
 
     def _gist(self, answer: Answer) -> Hashable:

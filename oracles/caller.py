@@ -43,6 +43,11 @@ class Caller:
             self._fetch(new, [0] * len(new), self._memory.__setitem__)
         return [self._memory[key] for key in keys]
 
+    def ask_once(self, points: Point) -> list[Answer]:
+        """For a great many points, which are not worth remembering."""
+        answers = dict(self.dispatcher.answers(self.vocabulary, points, [0] * len(points)))
+        return [answers[place] for place in range(len(points))]
+
     def ask_instance(self) -> Answer:
         """No result can do without this answer, so a vote that is cut short stands as it is."""
         centre = self.vocabulary.distribution.centre[None]

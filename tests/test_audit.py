@@ -14,7 +14,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from activexai import Explainer, Formula, load
 from activexai.logic.counting import _count
-from activexai.vocab import Bits, Table, VideoTiles
+from activexai.oracles import AStar, reaches_goal
+from activexai.vocab import Bits, Grid, Table, VideoTiles
+from activexai.whitebox import Encoding
 from tests.helpers import all_rows, bright_clip, random_formula, shown, subsets
 
 KINDS = ["function", "tree", "forest", "boosted table", "forest table", "network table", "binarised"]
@@ -314,3 +316,43 @@ def test_the_counters_match_brute_force(options):
             axis=0,
         )
         assert _count(clauses, [1, 2, 3, 4, 5], options) == len(np.unique(rows[met, :5], axis=0))
+
+
+def test_a_planner_is_not_taken_for_proved_beyond_its_smallest_changes():
+    blocked = np.zeros((7, 9), bool)
+    blocked[[0, 2, 3, 4, 6], 4] = True
+    explainer = Explainer(AStar((0, 3), (8, 3)), Grid(blocked), target=reaches_goal())
+    assert explainer.without([(4, 1), (4, 5)]).avoidable is False
+    assert explainer.audit([(0, 3), (8, 3)]).evidence.kind != "proved"
+    with pytest.raises(ValueError, match="can be read"):
+        explainer.roles()
+
+
+@pytest.mark.parametrize("white_box", [True, False])
+def test_near_ties_are_neither_counted_nor_compiled_as_known(white_box):
+    network = torch.nn.Linear(10, 2, bias=False)
+    network.weight.data = torch.tensor(
+        [[0.1, 0.2, 0.3, 0.7, 0.1, *[0] * 5], [*[0] * 5, 0.3, 0.1, 0.6, 0.2, 0.2]]
+    )
+    explainer, rows = Explainer(network, Bits(10, at=np.arange(10) < 5), white_box=white_box), all_rows(10)
+    leads = rows @ [1, 2, 3, 7, 1, -3, -1, -6, -2, -2]
+    count = explainer.count([])
+    assert (count.low, count.high) == ((leads > 0).mean(), (leads >= 0).mean())
+    with pytest.raises(ValueError, match="within rounding"):
+        explainer.compile()
+
+
+def test_a_count_leaves_out_what_the_users_clauses_rule_out():
+    encoding = Encoding(
+        [[31, -1, -2], [-31, 1], [-31, 2], list(range(2, 11))], inputs=range(1, 31), output=31
+    )
+    explainer = Explainer(lambda rows: rows[:, 0] & rows[:, 1], Bits(30, at=np.ones(30)), white_box=encoding)
+    assert explainer.count([0]).precision == pytest.approx(256 / 511)
+
+
+def test_what_cannot_be_judged_is_not():
+    assert Explainer(both, AT, max_calls=5).audit(np.arange(40.0)).verdict is None
+    with pytest.raises(ValueError, match="another instance"):
+        Explainer(both, Bits(40, at=np.zeros(40))).audit(Explainer(both, AT).why())
+    with pytest.raises(ValueError, match="unknown label"):
+        small("tree", 0).explainer().compile().why_nots(all_rows(6)[:1], 7)

@@ -3,6 +3,7 @@
 from types import SimpleNamespace as Fields
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from sklearn.tree import DecisionTreeClassifier
@@ -102,3 +103,39 @@ def test_segments_and_words():
     raw = {"feature": [3], "names": ["dull"], "positions": [8], "instance": text}
     audit = explainer.audit(Fields(anchor=["dull"], raw=raw, precision=1.0))
     assert (audit.verdict, audit.variables, audit.repaired.features) == ("incorrect", (2,), ("film",))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"x2": 0, "X1": 0, "x0": 1},
+        pd.Series({"x1": 0, "x0": 1}),
+        pd.DataFrame({"x2": [0.0], "x0": [0.5]}),
+        [0.9, 0, 0],
+        Fields(
+            values=np.array([0, 0, 1.0]), base_values=0, data=None, feature_names=["s__x2", "s__x1", "s__x0"]
+        ),
+        Fields(
+            local_exp={1: [(2, 1)]},
+            domain_mapper=Fields(feature_names=["x2=0", "x1", "x0"], discretized_feature_names=None),
+        ),
+    ],
+)
+def test_columns_go_by_their_names(claim):
+    assert Explainer(TREE, TABLE).audit(claim, size=1).features == ("x0",)
+    with pytest.raises(ValueError, match="'x9'"):
+        Explainer(TREE, TABLE).audit({"x1": 1, "x9": 0, "x0": 0})
+
+
+def test_a_verdict_that_turns_on_rounding_is_not_given():
+    data = DATA * [0.001, 1, 1]
+    explainer = Explainer(DecisionTreeClassifier().fit(data, data[:, 0] > 0.004), Table(data, [0.008, 1, 0]))
+    assert explainer.audit(anchor([0], ["x0 > 0.00"])).verdict is None
+
+
+def test_one_output_that_fell():
+    explainer = Explainer(lambda texts: ["awful" not in one for one in texts], Words("good but awful"))
+    values = Fields(
+        values=np.array([0.2, 0, -0.6]), base_values=0.6, data=np.array(["good ", "but ", "awful"])
+    )
+    assert explainer.audit(values).features == ("awful",)

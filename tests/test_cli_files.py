@@ -119,7 +119,10 @@ def test_table_questions(run):
 
 def test_a_model_without_names_and_one_with_categories(run, recwarn):
     joblib.dump(
-        RandomForestClassifier(3, max_features=None, random_state=0).fit(LOANS[["Age", "Debt"]].to_numpy(), LOANS.Age > 40), "plain.joblib"
+        RandomForestClassifier(3, max_features=None, random_state=0).fit(
+            LOANS[["Age", "Debt"]].to_numpy(), LOANS.Age > 40
+        ),
+        "plain.joblib",
     )
     assert "--drop" in run("table loans.csv --model plain.joblib --row 0", 2)
     assert "Age" in run("table loans.csv --model plain.joblib --row 0 --drop gain result")

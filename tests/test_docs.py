@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
         "docs/models.md",
         "docs/scale.md",
         "docs/audits.md",
+        "docs/lens.md",
     ],
 )
 def test_examples_run_and_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):

@@ -52,6 +52,7 @@ class Vocabulary(ABC):
     def indices(self, variables: Iterable[int | str]) -> tuple[int, ...]:
         """Variables given by index or by name."""
         given = [variables] if isinstance(variables, str) else list(variables)
+        given = [str(variable) if isinstance(variable, tuple) else variable for variable in given]  # a cell
         named = any(isinstance(variable, str) for variable in given)
         names = {self.wording(index).name: index for index in range(len(self))} if named else {}
         indices = [names.get(variable, -1) if isinstance(variable, str) else variable for variable in given]

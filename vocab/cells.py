@@ -142,6 +142,8 @@ class Cells:
     def points(self, rows: Any) -> Point:
         """The points of a table's rows, or of rows of bits."""
         distribution = self.vocabulary.distribution
+        if np.ndim(rows) < 2:
+            raise ValueError("expected a batch of rows; for one, pass data[3:4]")
         if distribution.binary:
             points = np.asarray(rows, bool).reshape(len(rows), -1)
             if (

@@ -30,14 +30,28 @@ def read_claim(given: Any, vocabulary: Vocabulary) -> Claim:
         return from_anchors(given, vocabulary)
     if hasattr(given, "detach"):
         given = given.detach().cpu().double().numpy()
-    if hasattr(given, "iloc") and given.ndim == 1 and given.dtype.kind == "f":
-        return from_map(given.to_numpy(), vocabulary, list(given.index))
+    if hasattr(given, "iloc") and given.ndim == 2:
+        if len(given) != 1:
+            raise ValueError(f"give the attributions of one row, not {len(given):,}")
+        given = given.iloc[0]
+    if isinstance(given, Mapping) or (
+        hasattr(given, "iloc") and all(isinstance(key, str) for key in given.index)
+    ):
+        weights = dict(given.items())
+        return from_map(np.array(list(weights.values()), float), vocabulary, list(weights))
+    if not isinstance(given, np.ndarray):
+        given = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+        given = (
+            np.array(given, float) if any(isinstance(item, float | np.floating) for item in given) else given
+        )
     if isinstance(given, np.ndarray) and given.dtype.kind == "f":
         return from_map(given, vocabulary)
     if isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (len(vocabulary),):
         given = np.flatnonzero(given)
-    items: list[Any] = [given] if isinstance(given, str) else list(given) if np.iterable(given) else [None]
-    if not all(isinstance(item, str | int | np.integer) and not isinstance(item, bool) for item in items):
+    items = list(given)
+    if not all(
+        isinstance(item, str | tuple | int | np.integer) and not isinstance(item, bool) for item in items
+    ):
         raise TypeError(
             "a claim is a list of names or indices, a Why, an array of attributions, "
             "or an explanation from LIME, SHAP, Anchors or Alibi"
@@ -49,7 +63,9 @@ def _from_why(why: Why, vocabulary: Vocabulary) -> Claim:
     variables = vocabulary.indices(why.variables)
     if tuple(vocabulary.wording(variable).name for variable in why.variables) != why.features:
         raise ValueError("this why is in another vocabulary")
-    claim = Claim(variables)
+    claim, centre = Claim(variables), vocabulary.distribution.centre
+    if vocabulary.distribution.binary and not why.formula(centre[None])[0]:
+        raise ValueError(f"this why is about another instance: here it is not so that {why.formula}")
     if not why.conditions:
         return claim
     return replace(claim, conditions=dict(zip(sorted(variables), why.conditions, strict=True)))

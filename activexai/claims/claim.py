@@ -20,6 +20,8 @@ class Claim:
     open_ended: bool = False
     #: The precision that its maker gave.
     precision: float | None = None
+    #: How far its thresholds may be from those that its maker meant.
+    rounding: float = 0
 
     def first(self, size: int) -> "Claim":
         return replace(self, variables=self.variables[:size], open_ended=False)
@@ -46,3 +48,18 @@ class Claim:
             if not box.admits(variable, np.array([own]))[0]:
                 raise ValueError(f"the claim is about another row: this one does not have {condition}")
         return box
+
+    def narrowest(self, ranges: Box, vocabulary: Vocabulary) -> Box:
+        """The least that its maker can have meant by the ranges."""
+        for variable in set(self.variables) & set(self.conditions):
+            condition, own = self.conditions[variable], vocabulary.distribution.centre[variable]
+            if (kind := vocabulary.kind(variable)).kind == "f":
+                assert condition.low is not None
+                assert condition.high is not None
+                low = max(ranges.low[variable], min(own, kind.type(condition.low + self.rounding)))
+                ranges = ranges.between(
+                    variable,
+                    low,
+                    min(ranges.high[variable], max(own, kind.type(condition.high - self.rounding))),
+                )
+        return ranges

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from activexai.claims.claim import Claim
-from activexai.claims.weights import from_map, per_pixel, per_word, pixel_owners, ranked
+from activexai.claims.weights import from_map, per_pixel, per_word, pixel_owners, places_of, ranked
 from activexai.vocab import Vocabulary, Words
 from activexai.vocab.box import MISSING
 from activexai.vocab.conditions import Condition
@@ -29,12 +29,12 @@ def from_lime(explanation: Any, vocabulary: Vocabulary) -> Claim:
             (at, at + len(text.word(n)), weight) for n, weight in pairs for at in text.string_position(n)
         ]
         return Claim(ranked(per_word(pieces, _words(vocabulary, text.raw_string())), vocabulary))
-    if len(mapper.feature_names) != len(vocabulary):
-        raise ValueError(f"LIME explained {len(mapper.feature_names)} columns, not {len(vocabulary)}")
-    columns, names = [int(column) for column, _ in pairs], mapper.discretized_feature_names
+    places, names = places_of(mapper.feature_names, vocabulary), mapper.discretized_feature_names
     # A category is worded alike in both lists.
-    worded = {c: names[c] for c in columns if names is not None and names[c] != mapper.feature_names[c]}
-    return _columns(columns, worded, vocabulary, None)
+    worded = {
+        places[c]: names[c] for c, _ in pairs if names is not None and names[c] != mapper.feature_names[c]
+    }
+    return _columns([places[column] for column, _ in pairs], worded, vocabulary, None)
 
 
 def from_shap(explanation: Any, vocabulary: Vocabulary) -> Claim:
@@ -48,6 +48,8 @@ def from_shap(explanation: Any, vocabulary: Vocabulary) -> Claim:
         values = values[..., (base + values.reshape(-1, len(base)).sum(axis=0)).argmax()]
     elif len(base) > 1:
         raise ValueError("give SHAP's explanation of this one instance, as in explanation[3]")
+    elif vocabulary.distribution.spread and values.sum() < 0:
+        values = -values  # of one output, what counts is the way that it moved from the blank's
     if not isinstance(vocabulary, Words):
         return from_map(values, vocabulary, explanation.feature_names)
     pieces = [(*span, weight) for span, weight in zip(_found(data, vocabulary.text), values, strict=True)]
@@ -72,9 +74,9 @@ def from_anchors(explanation: Any, vocabulary: Vocabulary) -> Claim:
                 (*span, 1.0) for name in raw["names"] for span in _found([name], words.text)
             ]  # token numbers
         return Claim(ranked(per_word(pieces, words), words), precision=float(precision))
-    if (width := np.size(raw["instance"])) != len(vocabulary):
-        raise ValueError(f"the anchor is for {width} columns, not {len(vocabulary)}")
-    columns = list(dict.fromkeys(map(int, raw["feature"])))
+    maker = getattr(getattr(explanation, "as_html_fn", None), "__self__", None)
+    places = places_of(getattr(maker, "feature_names", range(np.size(raw["instance"]))), vocabulary)
+    columns = [places[column] for column in dict.fromkeys(map(int, raw["feature"]))]
     return _columns(columns, dict(zip(columns, raw["names"], strict=True)), vocabulary, float(precision))
 
 
@@ -97,7 +99,7 @@ def _columns(
 ) -> Claim:
     intervals = {column: _interval(column, text, vocabulary) for column, text in worded.items()}
     conditions = {column: interval for column, interval in intervals.items() if interval is not None}
-    return Claim(vocabulary.indices(columns), conditions, precision=precision)
+    return Claim(vocabulary.indices(columns), conditions, precision=precision, rounding=_ROUNDING)
 
 
 def _interval(column: int, text: str, vocabulary: Vocabulary) -> Condition | None:

@@ -24,10 +24,8 @@ def ranked(weights: NDArray[Any], vocabulary: Vocabulary) -> tuple[int, ...]:
 def from_map(values: NDArray[Any], vocabulary: Vocabulary, names: Sequence[Any] | None = None) -> Claim:
     """One attribution for each variable, or for each element of the input, with channels first or last."""
     count = len(vocabulary)
-    if names is not None and all(isinstance(name, str) for name in names) and len(names) == values.size:
-        places = {vocabulary.wording(index).name: index for index in range(count)}
-        if places.keys() >= set(names):
-            values = np.bincount([places[name] for name in names], values.ravel(), count)
+    if names is not None and not isinstance(vocabulary, Tiles) and len(names) == values.size:
+        values = np.bincount(places_of(names, vocabulary), values.ravel(), count)
     if isinstance(vocabulary, Tiles) and np.squeeze(values).shape != (count,):
         weights = np.bincount(pixel_owners(vocabulary).ravel(), per_pixel(values, vocabulary).ravel(), count)
     elif values.size == count or (isinstance(vocabulary, Frames) and values.size == vocabulary.features.size):
@@ -35,6 +33,31 @@ def from_map(values: NDArray[Any], vocabulary: Vocabulary, names: Sequence[Any] 
     else:
         raise ValueError(f"attributions of shape {values.shape} do not fit {count:,} {vocabulary.noun}s")
     return Claim(ranked(weights, vocabulary), open_ended=True)
+
+
+def places_of(names: Sequence[Any], vocabulary: Vocabulary) -> list[int]:
+    """The variable behind each of a tool's columns: by name, or by position if none of the names is ours."""
+    own = [vocabulary.wording(index).name for index in range(len(vocabulary))]
+    known = {name.strip().casefold(): index for index, name in enumerate(own)} | {
+        name: i for i, name in enumerate(own)
+    }
+
+    def place(name: str) -> int | None:
+        # A pipeline puts its step before a name, and LIME a category after it.
+        forms = (name, name.partition("__")[2], name.partition("=")[0])
+        return next(
+            (known[key] for form in forms for key in (form, form.strip().casefold()) if key in known), None
+        )
+
+    places = [place(str(name)) for name in names]
+    found = [index for index in places if index is not None]
+    if len(found) == len(places):
+        return found
+    if len(names) != len(own) or any(index not in (None, position) for position, index in enumerate(places)):
+        raise ValueError(
+            f"the claim has {names[places.index(None)]!r}, which is none of the {len(own):,} {vocabulary.noun}s"
+        )
+    return list(range(len(own)))
 
 
 def per_pixel(values: NDArray[Any], tiles: Tiles) -> NDArray[Any]:

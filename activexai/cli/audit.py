@@ -54,6 +54,8 @@ def _read(path: Path, data: Any, rows: list[int], *, chosen: bool) -> dict[int, 
     numbers, claims = (
         _from_sheet(path, data) if path.suffix.lower() in (".csv", ".tsv") else _from_objects(path)
     )
+    if not claims:
+        raise ValueError(f"{path} holds no claims")
     if numbers is None and len(claims) not in (len(data), len(rows)):
         raise ValueError(f"{path} has {len(claims):,} claims for {len(rows):,} rows; say which with --row")
     by_row = dict(
@@ -67,7 +69,7 @@ def _read(path: Path, data: Any, rows: list[int], *, chosen: bool) -> dict[int, 
 def _from_objects(path: Path) -> tuple[list[int] | None, list[Any]]:
     saved = unpickled(path, "a file")
     if isinstance(saved, dict):
-        return list(saved), list(saved.values())
+        return [int(row) for row in saved], list(saved.values())
     if not hasattr(saved, "__len__"):
         return None, [saved]
     return None, [

@@ -7,18 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from activexai.claims import Claim
+from activexai.evidence import CONFIRMED, Evidence
 from activexai.inquiry import Inquiry
+from activexai.learn.shrink import shrink
 from activexai.logic.formula import BoolArray
 from activexai.logic.words import listing
 from activexai.oracles.budget import STOPS
 from activexai.oracles.probe import Probe
-from activexai.questions.reasons import findings
+from activexai.questions.reasons import explained, findings
 from activexai.reasons.audit import Judgement, judge
 from activexai.reasons.why import Reason, find_why
 from activexai.reasons.why_not import Change
 from activexai.results import Audit, Dependence
 from activexai.vocab import Table
 from activexai.vocab.box import Box
+from activexai.vocab.distribution import Point
 from activexai.vocab.donors import Donors
 from activexai.whitebox.exact import Exact
 
@@ -26,11 +29,26 @@ _DRAWS, _DRAWS_IF_READ = 60, 400
 
 
 def audit(inquiry: Inquiry, claim: Claim, size: int | None) -> Audit:
-    probe = inquiry.aim.as_on_instance()
-    claim, claimed, ranges = settled(inquiry, probe, claim, size)
-    found: Judgement = inquiry.exactly_if_possible(
-        probe, lambda exact: judge(probe, inquiry.checker(probe, exact), claimed, ranges, inquiry.rng)
-    )
+    probe = explained(inquiry)
+    claim, claimed, ranges, problem = settled(inquiry, probe, claim, size)
+
+    def judged(ranges: Box | None) -> Judgement:
+        def search(exact: Exact | None) -> Judgement:
+            return judge(probe, inquiry.checker(probe, exact), claimed, ranges, inquiry.rng)
+
+        return inquiry.exactly_if_possible(probe, search, everywhere=True)
+
+    found = judged(ranges) if problem is None else Judgement(None, problem)
+    if (row := found.counterexample) is not None and claim.rounding and ranges is not None:
+        narrowest = claim.narrowest(ranges, inquiry.vocabulary)
+        if not all(narrowest.admits(variable, row[[variable]]) for variable in claim.variables):
+            unsure = Evidence(
+                "partial", found.evidence.scope, reason="it turns on thresholds that the tool rounded"
+            )
+            again = judged(narrowest)
+            found = (
+                again if again.verdict == "incorrect" else Judgement(None, unsure, repaired=found.repaired)
+            )
     precision = 1.0 if found.evidence.kind == "proved" and found.verdict != "incorrect" else None
     with suppress(*STOPS):
         precision = precision or _precision(inquiry, probe, claimed, ranges)
@@ -43,35 +61,45 @@ def audit(inquiry: Inquiry, claim: Claim, size: int | None) -> Audit:
 
 def settled(
     inquiry: Inquiry, probe: Probe, claim: Claim, size: int | None
-) -> tuple[Claim, BoolArray, Box | None]:
-    """A ranking gets as many variables as a why of our own has, so that a right claim of its size exists."""
+) -> tuple[Claim, BoolArray, Box | None, Evidence | None]:
+    """The claim, its variables and ranges, and what is amiss if its size could not be settled.
+
+    A ranking gets as many variables as a why of our own has, so that a right claim of its size exists.
+    """
+    problem, vocabulary = None, inquiry.vocabulary
     if size is None and claim.open_ended:
-        own = inquiry.exactly_if_possible(
-            probe, lambda exact: find_why(probe, inquiry.checker(probe, exact), inquiry.rng)
+        notes, own = (
+            list(inquiry.notes),
+            inquiry.exactly_if_possible(
+                probe,
+                lambda exact: find_why(probe, inquiry.checker(probe, exact), inquiry.rng),
+                everywhere=True,
+            ),
         )
-        size = int(own.kept.sum())
-        inquiry.notes[:] = [
-            f"The claim is the first {size:,} of the ranking: as many as a why of our own has."
-        ]
+        if own.evidence.kind == "partial":
+            reason = f"{own.evidence.reason}, in the search for a size for the ranking; give one with size="
+            problem = Evidence("partial", own.evidence.scope, reason=reason)
+        else:
+            size = int(own.kept.sum())
+            notes.append(f"The claim is the first {size:,} of the ranking: as many as a why of our own has.")
+        inquiry.notes = notes
     claim = claim if size is None else claim.first(size)
-    return (
-        claim,
-        np.isin(np.arange(len(inquiry.vocabulary)), claim.variables),
-        claim.ranges(inquiry.vocabulary),
-    )
+    return claim, np.isin(np.arange(len(vocabulary)), claim.variables), claim.ranges(vocabulary), problem
 
 
 def without(inquiry: Inquiry, protected: Iterable[int]) -> Dependence:
-    probe, protected = inquiry.aim.as_on_instance(), sorted(protected)
+    probe, protected = explained(inquiry), sorted(protected)
     allowed, widen = (
         ~np.isin(np.arange(len(inquiry.vocabulary)), protected),
         isinstance(inquiry.vocabulary, Table),
     )
 
     def search(exact: Exact | None) -> Reason:
+        if exact is None and (row := _changing_only(inquiry, probe, allowed)) is not None:
+            return Reason(~allowed, Evidence("proved", CONFIRMED), obstacle=row)
         return find_why(probe, inquiry.checker(probe, exact), inquiry.rng, allowed=allowed, widen=widen)
 
-    reason, why, why_not = inquiry.exactly_if_possible(probe, search), None, None
+    reason, why, why_not = inquiry.exactly_if_possible(probe, search, everywhere=True), None, None
     names = listing([inquiry.vocabulary.wording(variable).name for variable in protected])
     avoidable: bool | None
     if reason.obstacle is not None:
@@ -90,6 +118,20 @@ def without(inquiry: Inquiry, protected: Iterable[int]) -> Dependence:
     )
     common["calls"] += inner.calls
     return Dependence(avoidable=avoidable, why=why, why_not=why_not, **common)
+
+
+def _changing_only(inquiry: Inquiry, probe: Probe, allowed: BoolArray) -> Point | None:
+    """A change of the protected variables alone, which ordinary draws may be too unlikely to make."""
+    distribution = probe.distribution.keeping(allowed)
+    if distribution.binary:
+        distribution = replace(distribution, rates=np.array([0.5, 1.0]))
+    with suppress(*STOPS):
+        if len(found := (rows := distribution.draw(inquiry.rng, _DRAWS))[~probe(rows)]):
+            probe.doubt(found[0], distribution.centre)
+            return distribution.taking(
+                found[0], shrink(~probe, np.flatnonzero(found[0] != distribution.centre), found[0])
+            )
+    return None
 
 
 def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box | None) -> float:

@@ -13,7 +13,6 @@ from activexai.reasons.classes import nearest, terms
 from activexai.reasons.why_not import Change
 from activexai.results import ClassTerms
 from activexai.whitebox.exact import SetAside
-from activexai.whitebox.planner import PlannerProver
 
 _LISTED = 8
 
@@ -21,8 +20,8 @@ _LISTED = 8
 def class_terms(inquiry: Inquiry, label: Any, max_terms: int) -> ClassTerms:
     probe, vocabulary = inquiry.aim.probe if label is None else inquiry.aim.giving(label), inquiry.vocabulary
     found: dict[bool, list[IndexArray]] = {True: [], False: []}
-    with inquiry.white_box.checker(probe, inquiry.rng) as exact:
-        if exact is None or isinstance(exact, PlannerProver):
+    with inquiry.white_box.checker(probe, inquiry.rng, everywhere=True) as exact:
+        if exact is None:
             raise ValueError("class_terms() needs a model that can be read, or at most 8 variables")
         cells, met = inquiry.white_box.cells(), list[IndexArray]()
         try:

@@ -11,6 +11,7 @@ from activexai.compiled import Compiled
 from activexai.evidence import Evidence
 from activexai.inquiry import Inquiry
 from activexai.logic.formula import Formula, IndexArray
+from activexai.logic.words import counted
 from activexai.oracles.budget import Stopped
 from activexai.oracles.probe import Probe
 from activexai.oracles.targets import Label, quoted
@@ -30,8 +31,13 @@ def model(inquiry: Inquiry) -> Compiled:
         raise ValueError("a randomised model, or a table with constraints, cannot be compiled")
 
     def labels(points: Point) -> list[Any]:
-        answers = dict(probe.caller.dispatcher.answers(inquiry.vocabulary, points, [0] * len(points)))
-        return [_label(probe, answers[place]) for place in range(len(points))]
+        if (
+            close := inquiry.white_box.near_ties(probe, points, answers := probe.caller.ask_once(points))
+        ).any():
+            raise ValueError(
+                f"the model cannot be compiled: {counted(close.sum(), 'input')} or more are within rounding of a tie"
+            )
+        return [_label(probe, answer) for answer in answers]
 
     def confirm(points: Point) -> list[Any]:
         return inquiry.ask("confirm", lambda _: labels(points))
@@ -54,6 +60,8 @@ def model(inquiry: Inquiry) -> Compiled:
         if isinstance(probe.target, Label)
         else probe.target.describe
     )
+    known = probe.caller.oracle.labels if isinstance(probe.target, Label) else (False, True)
+    labelling = dict.fromkeys(known or (), diagrams.manager.false()) | labelling
     return Compiled(diagrams, labelling, evidence, clause, confirm)
 
 

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from activexai.claims import Claim
 from activexai.evidence import Evidence, percent
 from activexai.inquiry import Inquiry
 from activexai.logic.counting import count_solutions
 from activexai.logic.words import counted
-from activexai.oracles.budget import STOPS, stop_reason
+from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
 from activexai.questions.audits import settled
 from activexai.results import Count
@@ -37,13 +39,15 @@ class _Share:
     high: float
     method: str
     evidence: Evidence
+    #: How many inputs it is of, where that is not the whole space.
+    inputs: int | None = None
 
 
 def count(
     inquiry: Inquiry, claim: Claim, size: int | None, radius: int | None, method: str, epsilon: float
 ) -> Count:
     probe, vocabulary = inquiry.aim.as_on_instance(), inquiry.vocabulary
-    claim, claimed, ranges = settled(inquiry, probe, claim, size)
+    claim, claimed, ranges, problem = settled(inquiry, probe, claim, size)
     whole = vocabulary.whole
     box = (
         whole.pinned(probe.distribution.centre, claimed) if ranges is None else whole.taking(ranges, claimed)
@@ -53,11 +57,19 @@ def count(
     scope += f" within {counted(space.radius, 'change')} of the instance" * space.bounded
     scope += " that meets the constraints" * bool(vocabulary.constraints) + ", each counted once"
     try:
-        share = _share(inquiry, probe, space, scope, method, epsilon)
+        share = (
+            _Share(None, 0, 1, method, problem)
+            if problem
+            else _share(inquiry, probe, space, scope, method, epsilon)
+        )
     except STOPS as stop:
         share = _Share(None, 0, 1, method, Evidence("partial", scope, reason=stop_reason(stop)))
     narrator = inquiry.narrator(probe)
-    where = f"the {_number(space.size)} inputs" if not vocabulary.constraints else "the inputs"
+    where = (
+        f"the {_number(share.inputs or space.size)} inputs"
+        if share.inputs or not vocabulary.constraints
+        else "the inputs"
+    )
     where += f" where {narrator.claim(claimed, ranges)}" if claimed.any() else ""
     kept = "an unknown share" if share.value is None else _percent(1 - share.value)
     bounds = f" ({_percent(1 - share.high)} to {_percent(1 - share.low)})" * (0 < share.high - share.low < 1)
@@ -67,7 +79,7 @@ def count(
         precision=None if share.value is None else 1 - share.value,
         low=1 - share.high,
         high=1 - share.low,
-        inputs=space.size,
+        inputs=share.inputs or space.size,
         method=share.method,
         claimed_precision=claim.precision,
         **narrator.common(f"{probe.claim} on {kept}{bounds} of {where}", variables, share.evidence, notes),
@@ -81,20 +93,24 @@ def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str
         raise ValueError("a randomised model cannot be counted")
     listable = space.size <= min(_LISTED[read], probe.budget.calls_left)
     if space.size == 1 or (listable and method in ("auto", "exact")):
-        wrong, asked = _tally(probe, space.every())
-        return _Share(*[wrong / asked] * 3, "listing", Evidence("proved", scope, 0.0))  # type: ignore[call-arg, arg-type]
+        wrong, close, asked = _tally(inquiry, probe, space.every())
+        if close:
+            inquiry.notes.append(f"The bounds allow for {counted(close, 'input')} within rounding of a tie.")
+        low, high = wrong / asked, (wrong + close) / asked
+        return _Share((low + high) / 2, low, high, "listing", Evidence("proved", scope, 0.0), asked)
     if method == "sample" or (
         method == "auto" and (not read or sys.platform == "win32")
     ):  # it has no counters
         return _sampled(inquiry, probe, space, scope, _DRAWS[read], risk)
     if not read:
         raise ValueError(
-            f"method={method!r} needs a model that can be read; without one, use 'auto' or 'sample'"
+            f"method={method!r} needs a model that can be read, or few inputs and the calls for them all"
         )
     solved = partial(_solved, inquiry, probe, space, scope)
     if method != "auto":
         found = solved(_LONGEST_SECONDS, epsilon if method == "approxmc" else None, risk)
-        assert found is not None
+        if found is None:
+            raise Stopped("the CNF has no solution")
         return found
     simple = isinstance(form, Encoding) or (isinstance(form, Leaves) and form.single)
     if simple and (found := solved(_GANAK_SECONDS, None, risk)):
@@ -108,14 +124,19 @@ def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str
     return found or drawn
 
 
-def _tally(probe: Probe, batches: Iterable[Point]) -> tuple[int, int]:
-    """How many of the possible points lose the outcome, and how many there are. None is remembered."""
-    wrong, asked, vocabulary = 0, 0, probe.caller.vocabulary
+def _tally(inquiry: Inquiry, probe: Probe, batches: Iterable[Point]) -> tuple[int, int, int]:
+    """How many of the possible points clearly lose the outcome, how many are near ties, and how many there are."""
+    totals, vocabulary = np.zeros(3, int), probe.caller.vocabulary
     for batch in batches:
-        points = batch[(vocabulary.as_asked(batch) == batch).all(axis=1)]
-        answers = probe.caller.dispatcher.answers(vocabulary, points, [0] * len(points))
-        wrong, asked = wrong + sum(not probe.accepts(answer) for _, answer in answers), asked + len(points)
-    return wrong, asked
+        answers = probe.caller.ask_once(points := batch[(vocabulary.as_asked(batch) == batch).all(axis=1)])
+        close = inquiry.white_box.near_ties(probe, points, answers)
+        totals += (
+            (~np.array(list(map(probe.accepts, answers)), bool) & ~close).sum(),
+            close.sum(),
+            len(points),
+        )
+    wrong, near, asked = totals.tolist()
+    return wrong, near, asked
 
 
 def _solved(
@@ -143,18 +164,22 @@ def _solved(
         if lost
         else 0
     )
-    if wrong is None:
+    size: int | None = space.size
+    if wrong is not None and isinstance(
+        inquiry.white_box.form, Encoding
+    ):  # the user's clauses may rule inputs out
+        size = count_solutions([*cnf.clauses, *clauses], over, seconds=seconds)
+        scope += ", for which the CNF gives an output"
+    if wrong is None or not size:
         probe.budget.check_time()
         return None
-    share, (agreed, tried) = min(1, wrong / space.size), cnf.agreement
+    share, (agreed, tried) = min(1, wrong / size), cnf.agreement
     agreement = f"which agreed with the model on {agreed} of {tried} inputs"
     if epsilon is not None:
         reason = f"ApproxMC with ε = {epsilon:g} and δ = {delta:.3g}, for the encoding, {agreement}"
         evidence = Evidence("tested", scope, confidence=inquiry.confidence, reason=reason)
-        low, high = (
-            ((wrong + 1) * (1 + epsilon) ** power - 1) / space.size if wrong else 0 for power in (-1, 1)
-        )
-        return _Share(share, max(0, low), min(1, high), "ApproxMC", evidence)
+        low, high = (((wrong + 1) * (1 + epsilon) ** power - 1) / size if wrong else 0 for power in (-1, 1))
+        return _Share(share, max(0, low), min(1, high), "ApproxMC", evidence, size)
     if agreed < tried:
         return _Share(
             share,
@@ -163,7 +188,7 @@ def _solved(
             "Ganak",
             Evidence("partial", scope, reason=f"counted for an encoding {agreement}"),
         )
-    return _Share(share, share, share, "Ganak", Evidence("proved", scope, 0.0, agreement=tried))
+    return _Share(share, share, share, "Ganak", Evidence("proved", scope, 0.0, agreement=tried), size)
 
 
 def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: int, risk: float) -> _Share:
@@ -171,17 +196,20 @@ def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: in
 
     probe.budget.check_calls()
     draws, step = int(min(draws, probe.budget.calls_left)), max(1, 2**22 // len(space.values))
-    wrong, asked = _tally(
-        probe, (space.draw(inquiry.rng, min(step, draws - done)) for done in range(0, draws, step))
+    wrong, close, asked = _tally(
+        inquiry, probe, (space.draw(inquiry.rng, min(step, draws - done)) for done in range(0, draws, step))
     )
     evidence = Evidence("tested", scope, confidence=inquiry.confidence)
     if not asked:
         return _Share(
             None, 0, 1, "sample", replace(evidence, kind="partial", reason="no draw met the constraints")
         )
-    low, high = map(float, binomtest(wrong, asked).proportion_ci(1 - risk))
+    low, high = (
+        float(binomtest(n, asked).proportion_ci(1 - risk)[end])
+        for end, n in enumerate((wrong, wrong + close))
+    )
     reason = f"an interval with {percent(1 - risk)} confidence, from {counted(asked, 'uniform draw')}"
-    return _Share(wrong / asked, low, high, "sample", replace(evidence, reason=reason))
+    return _Share((wrong + close / 2) / asked, low, high, "sample", replace(evidence, reason=reason))
 
 
 def _percent(share: float) -> str:

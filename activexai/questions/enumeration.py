@@ -27,9 +27,9 @@ _STEPS = 2_000
 
 
 def all_why(inquiry: Inquiry, smallest_first: bool, widen: bool) -> Iterator[Why]:
-    probe = inquiry.ask("why", lambda inquiry: inquiry.aim.as_on_instance())
+    probe, notes = inquiry.ask("why", reasons.explained), inquiry.notes
     widen = widen and isinstance(inquiry.vocabulary, Table)
-    with inquiry.white_box.checker(probe, inquiry.rng) as exact:
+    with inquiry.white_box.checker(probe, inquiry.rng, everywhere=True) as exact:
         if exact is None:
             inquiry.checker(probe, None, smallest=smallest_first)
             yield from _disjoint_whys(inquiry, widen)
@@ -40,7 +40,7 @@ def all_why(inquiry: Inquiry, smallest_first: bool, widen: bool) -> Iterator[Why
 
         def tell(reason: Reason) -> Why:
             reason = replace(reason, box=exact.widened(reason.kept)) if widen else reason
-            facts = reasons.findings(inquiry, probe, reason)
+            facts, inquiry.notes = reasons.findings(inquiry, probe, reason), notes
             return inquiry.narrator(probe).why(reason, facts)
 
         def give_up(evidence: Evidence) -> Why:
@@ -55,7 +55,7 @@ def all_why_not(
     inquiry: Inquiry, label: Any, locked: tuple[int, ...], smallest_first: bool
 ) -> Iterator[WhyNot]:
     goal = replace(inquiry.ask("why not", lambda inquiry: inquiry.aim.goal(label)), locked=locked)
-    with inquiry.white_box.checker(~goal, inquiry.rng) as exact:
+    with inquiry.white_box.checker(~goal, inquiry.rng, everywhere=True) as exact:
         if exact is None:
             inquiry.checker(goal, None, smallest=smallest_first)
             yield from _disjoint_why_nots(inquiry, label, locked)
@@ -73,8 +73,8 @@ def all_why_not(
 
 def roles(inquiry: Inquiry) -> Roles:
     """A variable is in every why if it can change the answer alone, and in some why if it is in some why-not."""
-    probe = inquiry.aim.as_on_instance()
-    with inquiry.white_box.checker(probe, inquiry.rng) as exact:
+    probe = reasons.explained(inquiry)
+    with inquiry.white_box.checker(probe, inquiry.rng, everywhere=True) as exact:
         if exact is None:
             raise ValueError("roles() needs a model that can be read, or at most 8 variables")
         every, some, unsettled, evidence = _roles(probe, exact)
@@ -157,7 +157,7 @@ def _disjoint_whys(inquiry: Inquiry, widen: bool) -> Iterator[Why]:
     allowed = np.ones(len(inquiry.vocabulary), bool)
 
     def step(inquiry: Inquiry) -> Why | None:
-        probe = inquiry.aim.as_on_instance()
+        probe = reasons.explained(inquiry)
         reason = find_why(probe, inquiry.checker(probe, None), inquiry.rng, allowed=allowed, widen=widen)
         if reason.obstacle is not None:
             return None

@@ -28,9 +28,8 @@ _REAL_ROWS_ASKED = 30
 
 
 def why(inquiry: Inquiry, smallest: bool, widen: bool) -> Why:
-    probe, refining = inquiry.aim.as_on_instance(), _refining(inquiry, smallest)
-    with suppress(*STOPS):
-        probe, inquiry.notes = against_blank(probe, restate=refining or inquiry.white_box.form is None)
+    refining = _refining(inquiry, smallest)
+    probe = explained(inquiry, restate=refining)
 
     def search(exact: Exact | None) -> Reason:
         checker, table = (
@@ -64,6 +63,14 @@ def why_not(inquiry: Inquiry, label: Any, locked: Iterable[int | str], smallest:
     if change.row is None and isinstance(goal.target, Label):
         goal.target.refuse_misspelling(answer.label for answer in goal.caller.remembered())
     return inquiry.narrator(goal).why_not(change)
+
+
+def explained(inquiry: Inquiry, *, restate: bool = False) -> Probe:
+    """What a why is about: the instance's outcome, unless even a blank has that."""
+    probe = inquiry.aim.as_on_instance()
+    with suppress(*STOPS):
+        probe, inquiry.notes = against_blank(probe, restate=restate or inquiry.white_box.form is None)
+    return probe
 
 
 def findings(inquiry: Inquiry, probe: Probe, reason: Reason) -> Findings:

@@ -12,6 +12,8 @@ from activexai.vocab.distribution import Point
 
 #: With this few variables, trying every input costs about as much as a test.
 MAX_EXHAUSTED = 8
+#: A lead under this share of the largest score may turn with the batch.
+NEAR_TIE = 1e-5
 WITHIN_ROUNDING = "a margin is within rounding of zero"
 TOO_LONG = "the search for a proof is too long"
 _TOLERATED_UNKNOWNS, _REPEATED = 3, 24
@@ -114,4 +116,4 @@ class Exhaustive(Exact):
         if not probe.caller.oracle.batch_dependent or probe.target.margin(answers[0]) is None:
             return np.zeros(len(rows), bool)
         sizes = np.abs(np.array([answer.scores for answer in answers])).max(axis=1)
-        return np.abs(np.array([probe.target.margin(answer) for answer in answers])) <= 1e-5 * sizes
+        return np.abs(np.array([probe.target.margin(answer) for answer in answers])) <= NEAR_TIE * sizes

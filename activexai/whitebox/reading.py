@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from activexai.logic.formula import BoolArray
 from activexai.oracles.astar import AStar
-from activexai.oracles.base import Oracle
+from activexai.oracles.base import Answer, Oracle
 from activexai.oracles.estimator import Estimator
 from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import RouteTarget
@@ -18,11 +19,12 @@ from activexai.oracles.targets import Target
 from activexai.oracles.torch_models import TorchModule
 from activexai.vocab import Grid, Vocabulary
 from activexai.vocab.cells import Cells
+from activexai.vocab.distribution import Point
 from activexai.whitebox.cnf.model import Input, ModelCNF, as_bits
 from activexai.whitebox.cnf.planner import encode_planner
 from activexai.whitebox.cnf.trees import encode_trees
 from activexai.whitebox.encoding import Encoding
-from activexai.whitebox.exact import MAX_EXHAUSTED, Exact, Exhaustive, Unreadable
+from activexai.whitebox.exact import MAX_EXHAUSTED, NEAR_TIE, Exact, Exhaustive, Unreadable
 from activexai.whitebox.features import last_step
 from activexai.whitebox.monotone import MonotoneProver
 from activexai.whitebox.planner import PlannerProver
@@ -64,12 +66,20 @@ class WhiteBox:
             raise Unreadable("white_box=True, but a function or a planner of your own cannot be read")
 
     @contextmanager
-    def checker(self, probe: Probe, rng: np.random.Generator) -> Iterator[Exact | None]:
+    def checker(
+        self, probe: Probe, rng: np.random.Generator, *, everywhere: bool = False
+    ) -> Iterator[Exact | None]:
+        """`everywhere` rules out a planner's prover, which reaches only as far as the smallest changes."""
         if self._encoding is not None:
             with self._encoding.solver(checkpoint=probe.budget.check_time) as solver:
                 yield SatProver(probe, self._encoding, solver, rng, supplied=self._encoding is self.form)
             return
-        prover = self._prover(probe, rng)
+        near_only = everywhere and isinstance(self.form, AStar)
+        prover = self._from_calls(probe, rng) if near_only else self._prover(probe, rng)
+        if near_only and self.required and prover is None:
+            raise Unreadable(
+                "white_box=True, but for this question a planner's proofs do not reach far enough"
+            )
         if prover is not None:
             prover.required = self.required
         yield prover
@@ -78,6 +88,15 @@ class WhiteBox:
     def complete(self) -> bool:
         """Whether its proofs cover every input. A planner's reach only so far from the map."""
         return self.form is not None and not isinstance(self.form, AStar)
+
+    def near_ties(self, probe: Probe, points: Point, answers: Sequence[Answer]) -> BoolArray:
+        """The points at which a network's label may turn with the batch."""
+        if self.form is not None and not isinstance(self.form, Encoding | Leaves | AStar):
+            return self.form.near_ties(points)
+        if not probe.caller.oracle.batch_dependent or not answers or answers[0].scores is None:
+            return np.zeros(len(points), bool)
+        scores = np.sort(np.array([answer.scores for answer in answers]), axis=1)
+        return np.asarray(scores[:, -1] - scores[:, -2] <= NEAR_TIE * np.abs(scores).max(axis=1))
 
     def cells(self) -> Cells:
         """Within one cell of each variable, the model gives one answer."""
@@ -126,6 +145,9 @@ class WhiteBox:
             from activexai.whitebox.networks.prover import NetworkProver
 
             return NetworkProver(probe, self.form, rng)
+        return self._from_calls(probe, rng)
+
+    def _from_calls(self, probe: Probe, rng: np.random.Generator) -> Exact | None:
         if probe.caller.noise.noticed:
             return None
         if MonotoneProver.suits(probe):

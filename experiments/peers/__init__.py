@@ -14,6 +14,7 @@ HERE = Path(__file__).parent
 # Models travel as pickles, so the libraries behind them are the releases that we run.
 ENVIRONMENTS = {
     "tables": (["anchor-exp==0.0.2.0", "lime", "shap"], ["scikit-learn", "numpy", "pandas", "xgboost-cpu"]),
+    "lens": (["torch-explain==1.5.1"], ["numpy", "scikit-learn", "torch"]),
     "rex": (["rex-xai==0.4.1"], ["joblib", "torch"]),
 }
 

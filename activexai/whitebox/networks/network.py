@@ -10,6 +10,7 @@ from activexai.logic.formula import BoolArray
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.networks.activations import Floats
+from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.graph import Graph
 from activexai.whitebox.networks.inputs import Inputs
 
@@ -17,6 +18,7 @@ FRESH_INPUTS = 64
 # The margin for rounding is this many times the largest difference seen between the graph and the model.
 _SAFETY = 16
 _LARGEST_DIFFERENCE = 1e-3
+_ATOMS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,17 @@ class Network:
         for weights in (*(layer.weights for layer in self.graph.layers), self.graph.outputs):
             read[weights.indices[weights.indices < len(read)]] = True
         return np.logical_or.reduceat(read[1:], self.inputs.starts[:-1])
+
+    def near_ties(self, points: Point) -> BoolArray:
+        """The points whose label is within rounding, or at which a step sits on its edge."""
+        if self.exact:
+            return np.zeros(len(points), bool)
+        bounds, close = Bounds(self.graph, self.inputs, self.epsilon), []
+        for part in np.array_split(points, 1 + len(points) * self.graph.width // _ATOMS_AT_ONCE):
+            atoms = self.graph.atoms(self.inputs.atoms(part))
+            scores = np.sort(self.graph.outputs @ atoms, axis=0)
+            close.append((scores[-1] - scores[-2] <= self.rounding) | bounds.on_an_edge(atoms))
+        return np.concatenate(close)
 
 
 def checked_network(
