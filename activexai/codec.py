@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from activexai.report.footage import Unread
 from activexai.vocab.conditions import is_missing
 
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
@@ -21,13 +22,15 @@ class Codec:
     come back as tuples, and NumPy numbers as Python's.
     """
 
-    def __init__(self, types: Iterable[type], *, exact: bool) -> None:
+    def __init__(self, types: Iterable[type], *, exact: bool, leaving_out: str = "") -> None:
         self._types: dict[str, Any] = {kind.__name__: kind for kind in types}
-        self._exact = exact
+        self._exact, self._left_out = exact, leaving_out
 
     def encode(self, value: Any) -> Any:
+        value = value.stored() if isinstance(value, Unread) else value
         if self._types.get(name := type(value).__name__) is type(value):
-            return {"type": name} | {f.name: self.encode(getattr(value, f.name)) for f in fields(value)}
+            kept = (field.name for field in fields(value) if field.name != self._left_out)
+            return {"type": name} | {field: self.encode(getattr(value, field)) for field in kept}
         if hasattr(value, "iloc") and hasattr(value, "columns"):
             return {"type": "frame", "columns": [self._column(name, value[name]) for name in value.columns]}
         if "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph):

@@ -34,6 +34,12 @@ class Evidence:
         given = f", given that {self.assumption}" if self.assumption else ""
         return f"{self._claim()}{given}. Scope: {self.scope}."
 
+    @property
+    def details(self) -> str:
+        """The same, without its first word."""
+        text = str(self).removeprefix(self.kind).lstrip(".:, ")
+        return text[:1].upper() + text[1:]
+
     def _claim(self) -> str:
         if self.kind == "proved" and self.agreement is not None:
             matched = f"which agreed with the model on all {counted(self.agreement, 'input')} compared"

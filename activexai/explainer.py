@@ -15,6 +15,7 @@ from activexai.oracles.dispatch import Dispatcher
 from activexai.oracles.knowledge import Knowledge, Monotone
 from activexai.oracles.targets import Predicate
 from activexai.oracles.torch_models import TorchModule
+from activexai.provenance import brief, recorded
 from activexai.questions import audits, classes, combining, counts, enumeration, formulas, real, reasons
 from activexai.results import (
     Audit,
@@ -114,13 +115,29 @@ class Explainer:
             oracle, self.vocabulary, target, connect, Knowledge() if read.complete else knowledge, noisy
         )
         self._inquiry = Inquiry(aim, read, error, confidence, seed)
+        given = self._options | {
+            "max_calls": max_calls,
+            "max_seconds": max_seconds,
+            "model_id": model_id,
+            "noisy": noisy,
+        }
+        given |= {"irrelevant": knowledge.irrelevant or None, "monotone": monotone}
+        self._inquiry.settings = {
+            "model": oracle.description,
+            "vocabulary": self.vocabulary.description,
+            "options": ", ".join(
+                f"{name}={brief(value)}" for name, value in given.items() if value is not None
+            ),
+        }
         self._among_real = isinstance(self.vocabulary, Table | Examples)
 
+    @recorded
     def relevant(self, *, max_variables: int = 200) -> Relevant:
         """The variables that the target depends on, each with two inputs that show it."""
         question = real.relevant if self._among_real else formulas.relevant
         return self._inquiry.ask("relevant", question, max_variables)
 
+    @recorded
     def rule(self, *, implies: bool = False, max_size: int | None = None) -> Rule:
         """A formula that is equivalent to the target or, with `implies`, that is enough for it.
 
@@ -130,11 +147,13 @@ class Explainer:
         _check_size(max_size)
         return self._inquiry.ask("rule", real.rule if self._among_real else formulas.rule, implies, max_size)
 
+    @recorded
     def combine(self, whys: Iterable[Why], *, max_size: int | None = None) -> Rule:
         """One ⇒ rule from a table's whys for one label, of at most `max_size` conditions, tested on its rows."""
         _check_size(max_size)
         return self._inquiry.ask("combine", combining.combine, list(whys), max_size)
 
+    @recorded
     def validate(
         self, formula: Formula | Rule, *, implies: bool | None = None, radius: int | None = None
     ) -> Validation:
@@ -152,6 +171,7 @@ class Explainer:
             return self._inquiry.ask("validate", real.validate, formula, conditions, bool(implies))
         return self._inquiry.ask("validate", formulas.validate, formula, bool(implies), radius)
 
+    @recorded
     def why(
         self, *, smallest: bool = False, widen: bool = True, realistic: bool = False, layer: str | None = None
     ) -> Why:
@@ -169,6 +189,7 @@ class Explainer:
             raise ValueError("smallest=True needs a proof, and a why among real inputs is tested")
         return self._inquiry.ask("why", real.why)
 
+    @recorded
     def why_not(
         self, label: Any = None, *, locked: Iterable[int | str] = (), smallest: bool = False
     ) -> WhyNot:
@@ -182,6 +203,7 @@ class Explainer:
             return self._inquiry.ask("why not", real.why_not, label, locked)
         return self._inquiry.ask("why not", reasons.why_not, label, locked, smallest)
 
+    @recorded
     def all_why(self, *, smallest_first: bool = False, widen: bool = False) -> Iterator[Why]:
         """Every why, each found when it is asked for. Without a proof, whys that share no variable.
 
@@ -189,6 +211,7 @@ class Explainer:
         """
         return enumeration.all_why(self._changeable, smallest_first, widen)
 
+    @recorded
     def all_why_not(
         self, label: Any = None, *, locked: Iterable[int | str] = (), smallest_first: bool = False
     ) -> Iterator[WhyNot]:
@@ -197,16 +220,19 @@ class Explainer:
             self._changeable, label, self.vocabulary.indices(locked), smallest_first
         )
 
+    @recorded
     def roles(self) -> Roles:
         """Which variables are in every why, in some, and in none. It needs a proof."""
         return self._changeable.ask("roles", enumeration.roles)
 
+    @recorded
     def without(self, protected: Iterable[int | str]) -> Dependence:
         """Whether the answer has a why that uses none of these variables."""
         if not (variables := self.vocabulary.indices(protected)):
             raise ValueError("without() needs at least one variable")
         return self._changeable.ask("without", audits.without, variables)
 
+    @recorded
     def audit(self, features: Any, *, size: int | None = None) -> Audit:
         """Whether a claimed why is incorrect, redundant or minimal, with a repaired one that stays close to it.
 
@@ -216,6 +242,7 @@ class Explainer:
         _check_size(size, "size")
         return self._changeable.ask("audit", audits.audit, read_claim(features, self.vocabulary), size)
 
+    @recorded
     def count(
         self,
         features: Any,
@@ -237,6 +264,7 @@ class Explainer:
         claim = read_claim(features, self.vocabulary)
         return self._changeable.ask("count", counts.count, claim, size, radius, method, epsilon)
 
+    @recorded
     def class_terms(self, label: Any = None, *, max_terms: int = 1000) -> ClassTerms:
         """All minimal terms that are enough for a class, all that rule it out, and the nearest adversarial example."""
         _check_size(max_terms, "max_terms")

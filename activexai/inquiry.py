@@ -14,6 +14,7 @@ from activexai.oracles.astar import AStar
 from activexai.oracles.budget import Budget
 from activexai.oracles.noise import VISIBLE_SHARE, Revised
 from activexai.oracles.probe import Probe
+from activexai.provenance import versions
 from activexai.reasons.checker import Checker
 from activexai.reasons.rows import RowSampling
 from activexai.reasons.sampling import Sampling
@@ -24,6 +25,8 @@ from activexai.whitebox.reading import WhiteBox
 
 Found = TypeVar("Found")
 
+_QUESTIONS_KEPT = 20
+
 
 class Inquiry:
     def __init__(self, aim: Aim, white_box: WhiteBox, error: float, confidence: float, seed: int) -> None:
@@ -32,6 +35,8 @@ class Inquiry:
         self.error, self.confidence = error, confidence
         #: What the current question's result should mention.
         self.notes: list[str] = []
+        #: How it was set up, and what it has been asked.
+        self.settings, self.questions = dict[str, str](), list[str]()
         self._attempts = itertools.count(1)
         self._relevance: Relevance | None = None
 
@@ -70,7 +75,11 @@ class Inquiry:
         )
 
     def narrator(self, probe: Probe) -> Narrator:
-        return Narrator(probe, self.notes)
+        asked = ["…"] * (len(self.questions) > _QUESTIONS_KEPT) + self.questions[-_QUESTIONS_KEPT:]
+        loaded = ", ".join(f"{name} {version}" for name, version in versions().items())
+        return Narrator(
+            probe, self.notes, self.settings | {"questions": ", ".join(asked), "versions": loaded}
+        )
 
     def exactly_if_possible(
         self, probe: Probe, search: Callable[[Exact | None], Found], *, everywhere: bool = False

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from activexai.evidence import CONFIRMED, Evidence
+from activexai.exhibits import exhibit, from_pairs, from_witnesses, pairs_among_calls
 from activexai.learn.real_rule import RealRule
 from activexai.learn.relevance import Relevance
 from activexai.learn.rule import Learned
@@ -50,7 +51,8 @@ class Findings:
 class Narrator:
     """It makes no calls: every input that it describes has been asked about already."""
 
-    def __init__(self, probe: Probe, notes: Iterable[str]) -> None:
+    def __init__(self, probe: Probe, notes: Iterable[str], settings: dict[str, str]) -> None:
+        self._settings = settings
         self._probe, self._notes, self._vocabulary = probe, list(notes), probe.caller.vocabulary
         self._centre = self._vocabulary.distribution.centre
         self._own = self._vocabulary.described(self._centre)
@@ -70,6 +72,7 @@ class Narrator:
                 if isinstance(inputs, np.ndarray)
                 else tuple(inputs[first : first + 2] for first in range(0, len(inputs), 2))
             ),
+            exhibits=from_pairs(self._probe, witnesses, sorted(witnesses)),
             missed=None if evidence.kind == "partial" else evidence.error,
             **self.common(
                 f"whether {self._probe.claim} was found to depend on {found}{listed}", variables, evidence
@@ -89,6 +92,8 @@ class Narrator:
         return Rule(
             radius=None if reach is None else reach.radius,
             counterexample=None if reach is None or reach.row is None else self._vocabulary.single(reach.row),
+            exhibits=from_pairs(self._probe, relevance.witnesses, formula.variables),
+            true_on_instance=tuple(variable for variable in formula.variables if self._own[variable]),
             **self._rule(
                 replace(learned, formula=formula),
                 formula.variables,
@@ -102,10 +107,22 @@ class Narrator:
         self, learned: RealRule, variables: Iterable[int], conditions: tuple[Condition, ...], *, implies: bool
     ) -> Rule:
         reported = self._vocabulary.reported(sorted(variables)).tolist()
+        instance, columns = (
+            self._vocabulary.inputs(self._centre[None]),
+            sorted(variables) if conditions else [],
+        )
+        true = [test(instance)[0] for test in conditions] if conditions else self._own
+        fields = self._rule(
+            learned, reported, self._conflict(learned.conflict), implies, conditions=conditions
+        )
+        if conditions:
+            fields["scene"] = fields["scene"].as_in(learned.formula)
         return Rule(
             conditions=conditions,
             conflict=None if learned.conflict is None else self._batch(learned.conflict),
-            **self._rule(learned, reported, self._conflict(learned.conflict), implies),
+            exhibits=from_pairs(self._probe, pairs_among_calls(self._probe, columns), columns),
+            true_on_instance=tuple(variable for variable in learned.formula.variables if true[variable]),
+            **fields,
         )
 
     def why(self, reason: Reason, found: Findings) -> Why:
@@ -123,6 +140,7 @@ class Narrator:
             label=self._probe.target.label(answer),
             formula=formula,
             witnesses=self._batch(reason.witnesses) if proved else None,
+            exhibits=from_witnesses(self._probe, dict(zip(variables, reason.witnesses, strict=False))),
             survives_hiding=found.survives_hiding,
             second_fill=found.second_fill,
             background_alone=found.background_alone,
@@ -137,6 +155,7 @@ class Narrator:
                 self._vocabulary.reported(variables).tolist(),
                 reason.evidence,
                 self._findings(found, len(variables)),
+                conditions=conditions,
             ),
         )
 
@@ -173,6 +192,7 @@ class Narrator:
             now.append(f'The text is then: "{textwrap.shorten(changed, 300)}"')
         return WhyNot(
             label=target.label(answer),
+            original_label=target.label(probe.answer(self._centre)),
             input=changed,
             smallest=change.smallest,
             route=None if route is None else tuple(route),
@@ -258,11 +278,19 @@ class Narrator:
             notes.append(f"The answer stays on {precision:.0%} of the draws that meet the claim{own}.")
         claim = f"because {self.claim(claimed, ranges)}" if members else "whatever the input"
         sentence = f"{found.verdict or 'not settled'}: the claim that {probe.claim} {claim}"
-        common = self.common(sentence, vocabulary.reported(members).tolist(), found.evidence, notes)
+        conditions = self._conditions(self._centre, members, ranges)
+        reported, changed = (
+            vocabulary.reported(members).tolist(),
+            row if isinstance(vocabulary, Table) else None,
+        )
+        common = self.common(
+            sentence, reported, found.evidence, notes, changed=changed, conditions=conditions
+        )
         return Audit(
             verdict=found.verdict,
             label=probe.target.label(probe.answer(self._centre)),
-            conditions=self._conditions(self._centre, members, ranges),
+            conditions=conditions,
+            exhibits=() if row is None else (exhibit(probe, row),),
             counterexample=None if row is None else vocabulary.single(row),
             repaired=repaired,
             spare=tuple(spare),
@@ -282,6 +310,7 @@ class Narrator:
         changed: Point | None = None,
         rerouted: BoolArray | None = None,
         starts_with_name: bool = False,
+        conditions: tuple[Condition, ...] = (),
     ) -> dict[str, Any]:
         """The fields that every result has."""
         probe, variables, noise = self._probe, tuple(variables), self._probe.caller.noise
@@ -302,7 +331,10 @@ class Narrator:
             "features": tuple(self.names(variables)),
             "calls": probe.budget.report_calls(),
             "seconds": probe.budget.seconds,
-            "scene": with_routes(self._vocabulary.scene(changed), probe, rerouted),
+            "settings": self._settings,
+            "scene": self._vocabulary.pictured(variables, conditions, changed)
+            if isinstance(self._vocabulary, Table)
+            else with_routes(self._vocabulary.scene(changed), probe, rerouted),
         }
 
     def _rule(
@@ -312,6 +344,7 @@ class Narrator:
         notes: list[str],
         implies: bool,
         rerouted: BoolArray | None = None,
+        conditions: tuple[Condition, ...] = (),
     ) -> dict[str, Any]:
         formula, claim, proved = learned.formula, self._probe.claim, learned.evidence.kind == "proved"
         if formula.size:
@@ -326,9 +359,21 @@ class Narrator:
             notes = [f"It covers {share} of {outcome}.", *notes]
         named = implies and bool(formula.size)
         common = self.common(
-            sentence, variables, learned.evidence, notes, rerouted=rerouted, starts_with_name=named
+            sentence,
+            variables,
+            learned.evidence,
+            notes,
+            rerouted=rerouted,
+            starts_with_name=named,
+            conditions=conditions,
         )
-        return {"formula": formula, "implies": implies, "coverage": learned.coverage, **common}
+        return {
+            "formula": formula,
+            "implies": implies,
+            "coverage": learned.coverage,
+            "clauses": ((~self._probe).claim, claim),
+            **common,
+        }
 
     def _no_change(self, evidence: Evidence, notes: list[str]) -> WhyNot:
         probe, target = self._probe, self._probe.target

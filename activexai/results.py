@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from activexai.evidence import Evidence
 from activexai.logic.formula import TRUE, Formula
 from activexai.logic.words import counted
-from activexai.report.scenes import Scene
+from activexai.report.scenes import Exhibit, Scene
 from activexai.vocab.conditions import Condition
 
 if TYPE_CHECKING:
@@ -32,6 +33,10 @@ class Result:
     calls: int
     seconds: float
     scene: Scene = field(repr=False)
+    #: Inputs that show the variables to matter; for an audit, its counterexample.
+    exhibits: tuple[Exhibit, ...] = ()
+    #: The model, options, questions and versions that it takes to repeat it.
+    settings: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         cost = f"{counted(self.calls, 'call')} in {self.seconds:.2f} s."
@@ -40,6 +45,12 @@ class Result:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"
 
+    def _repr_html_(self) -> str:
+        from activexai.report.page import page
+
+        style = "width: 100%; height: 40rem; border: 0"
+        return f'<iframe title="activexai" style="{style}" srcdoc="{html.escape(page([self]))}"></iframe>'
+
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the answer on the given axes, or on a new figure."""
         from activexai.report.pictures import plot
@@ -47,7 +58,7 @@ class Result:
         return plot(self, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.json` that `load` reads back, an `.html` page, or a `.png`, `.svg` or `.pdf` picture."""
+        """Write a `.json` that `load` reads back, an `.html` page, a `.png`, `.svg`, `.pdf` or `.mp4`."""
         from activexai.report.files import save
 
         save([self], path)
@@ -74,6 +85,9 @@ class Rule(Result):
     conditions: tuple[Condition, ...] = ()
     #: Two inputs, target false then true, that agree on every variable, so that no formula can be exact.
     conflict: Any = None
+    #: The target in words, false and then true, and the formula's variables that are true on the instance.
+    clauses: tuple[str, ...] = ()
+    true_on_instance: tuple[int, ...] = ()
 
     def applies(self, rows: Any) -> NDArray[np.bool_]:
         """The formula's value on each row of a table. For other vocabularies, the rows are bits."""
@@ -124,6 +138,7 @@ class WhyNot(Result):
     route: tuple[Any, ...] | None
     #: Whether it is proved that no change of fewer variables would do.
     smallest: bool = False
+    original_label: Any = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

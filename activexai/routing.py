@@ -49,9 +49,8 @@ def with_routes(scene: Scene, probe: Probe, rerouted: BoolArray | None) -> Scene
         caption = f"route if {Literal(changes[0], not centre[changes[0]], vocabulary.wording(changes[0]))}"
     if isinstance(scene, GraphScene):
         assert isinstance(vocabulary, Edges)
-        numbers = {node: number for number, node in enumerate(vocabulary.graph)}
         route, other, via = (
-            np.array([numbers[node] for node in nodes], np.int32) if isinstance(nodes, tuple) else None
+            vocabulary.numbered(nodes) if isinstance(nodes, tuple) else None
             for nodes in (route, other, probe.target.via or ())
         )
         return replace(scene, route=route, other_route=other, other_caption=caption, via=tuple(via.tolist()))  # type: ignore[union-attr]

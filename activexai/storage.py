@@ -9,27 +9,23 @@ from typing import Any, get_args
 from activexai.codec import Codec
 from activexai.evidence import Evidence
 from activexai.logic.formula import AtLeast, Literal, Parity, Wording
-from activexai.report.scenes import Scene
+from activexai.report.footage import Footage
+from activexai.report.scenes import Exhibit, Profile, Scene
 from activexai.results import BackgroundRate, Result
 from activexai.vocab.conditions import Condition
 
 FORMAT_VERSION = 1
 _RESULTS = Result.__subclasses__()
-_PARTS = (BackgroundRate, Evidence, Condition, AtLeast, Literal, Parity, Wording, *get_args(Scene))
-_CODEC = Codec((*_RESULTS, *_PARTS), exact=False)
+_PARTS = (BackgroundRate, Evidence, Condition, AtLeast, Literal, Parity, Wording, Exhibit, Footage, Profile)
+STORED_TYPES = (*_RESULTS, *_PARTS, *get_args(Scene))
+_CODEC = Codec(STORED_TYPES, exact=False)
 
 
 def to_json(results: list[Result], *, scenes: bool = True) -> str:
     """One result as an object, or several as a list."""
-    documents = [{"format": FORMAT_VERSION, **_CODEC.encode(result)} for result in results]
-    documents = documents if scenes else _without_scenes(documents)
+    codec = _CODEC if scenes else Codec(STORED_TYPES, exact=False, leaving_out="scene")
+    documents = [{"format": FORMAT_VERSION, **codec.encode(result)} for result in results]
     return json.dumps(documents if len(documents) > 1 else documents[0], ensure_ascii=False)
-
-
-def _without_scenes(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_scenes(item) for key, item in value.items() if key != "scene"}
-    return list(map(_without_scenes, value)) if isinstance(value, list) else value
 
 
 def load(path: str | os.PathLike[str]) -> Any:

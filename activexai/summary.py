@@ -46,6 +46,10 @@ def summarise(
         calls=sum(result.calls for result in results.values()),
         seconds=sum(result.seconds for result in results.values()),
         scene=BitsScene(len(features)),
+        settings={
+            f"first {name}" if name == "vocabulary" else name: text
+            for name, text in next(iter(results.values())).settings.items()
+        },
         results=results,
         failures=failures,
         backgrounds=rates,

@@ -119,4 +119,4 @@ def _true_labels(truths: list[Any], names: list[Any], labels: Any) -> dict[Any, 
 
 def _without_inputs(result: Result) -> Result:
     dropped: dict[str, Any] = {field.name: None for field in fields(result) if field.name in _INPUTS}
-    return replace(result, scene=BitsScene(0), **dropped)
+    return replace(result, scene=BitsScene(0), exhibits=(), **dropped)

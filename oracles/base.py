@@ -49,6 +49,17 @@ class Oracle(ABC):
     def __call__(self, batch: Any) -> Any:
         """Labels `(m,)` or scores `(m, k)`; for a predicate target, any `m` outputs."""
 
+    @property
+    def description(self) -> str:
+        """What a report calls it."""
+        if not self.gives_labels and (own := self.fingerprint()):  # a built-in planner's is its arguments
+            return f"{type(self).__name__} {own}"
+        inner = next(
+            (vars(self)[name] for name in ("function", "model", "module") if name in vars(self)), self
+        )
+        inner = inner.steps[-1][1] if hasattr(inner, "steps") and hasattr(inner, "fit") else inner
+        return str(getattr(inner, "__name__", type(inner).__name__))
+
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
         """Check that the vocabulary suits this model, and return it as the model will see it."""
         return vocabulary

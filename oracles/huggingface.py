@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "microsoft/xclip-base-patch32"
 DEFAULT_IMAGE_MODEL = "microsoft/resnet-50"
 DEFAULT_TEXT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-_TEXTS_AT_ONCE = 32
+_TEXTS_AT_ONCE, _LABELS_NAMED = 32, 12
 
 
 class _Hub(TorchModule):
@@ -28,6 +29,13 @@ class _Hub(TorchModule):
 
     def fingerprint(self) -> str:
         return repr(self._processor)
+
+    @property
+    def description(self) -> str:
+        name = Path(self._name).name if Path(self._name).exists() else self._name
+        return name + f", choosing among {', '.join(self.labels or ())}" * (
+            len(self.labels or ()) <= _LABELS_NAMED
+        )
 
     def forward(self, tensor: torch.Tensor) -> Any:
         return self.module(tensor).logits[:, self._columns]

@@ -33,6 +33,8 @@ def same(first, second):
         return type(first) is type(second) and all(
             same(getattr(first, f.name), getattr(second, f.name)) for f in fields
         )
+    if isinstance(first, tuple):
+        return len(first) == len(second) and all(map(same, first, second))
     if isinstance(first, np.ndarray):
         return first.dtype == second.dtype and np.array_equal(first, second)
     return first == second
@@ -49,7 +51,7 @@ def test_every_result_saves_loads_and_draws(name, tmp_path):
         assert str(loaded) == str(result)
         assert str(getattr(loaded, "formula", "")) == str(getattr(result, "formula", ""))
         loaded.save(tmp_path / "a.html")
-        assert "<script>" not in (tmp_path / "a.html").read_text()
+        assert HOSTILE not in (tmp_path / "a.html").read_text()
         with pytest.raises(dataclasses.FrozenInstanceError):
             result.calls = 0
     for suffix in ("png", "svg", "pdf"):

@@ -49,6 +49,11 @@ class Vocabulary(ABC):
     def scope(self, *, drawn: bool) -> str:
         """What a claim ranges over: the draws of a test, or every input for a proof."""
 
+    @property
+    def description(self) -> str:
+        """What a report says of it."""
+        return f"{type(self).__name__}: {self.scope(drawn=True)}"
+
     def indices(self, variables: Iterable[int | str]) -> tuple[int, ...]:
         """Variables given by index or by name."""
         given = [variables] if isinstance(variables, str) else list(variables)

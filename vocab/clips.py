@@ -29,8 +29,8 @@ class ArrayClip:
         self.starts = np.arange(len(video), dtype=float)
         self.duration = float(len(video))
 
-    def frames(self, indices: IndexArray) -> NDArray[Any]:
-        return self._video[indices]
+    def frames(self, indices: IndexArray, stride: int = 1) -> NDArray[Any]:
+        return self._video[indices, ::stride, ::stride]
 
     def moment(self, time: float) -> str:
         return f"frame {time:.0f}"
@@ -58,12 +58,12 @@ class FileClip:
             self.starts = (np.sort(stamps) - min(stamps)) * float(time_base)
         self.duration = float(self.starts[-1]) + step
 
-    def frames(self, indices: IndexArray) -> NDArray[np.uint8]:
+    def frames(self, indices: IndexArray, stride: int = 1) -> NDArray[np.uint8]:
         wanted, pictures = set(indices.tolist()), list[NDArray[np.uint8]]()
         with self._stream() as stream:
             codec = stream.codec_context
             width, height = codec.width, codec.height
-            if len(indices) * width * height * 3 > MAX_CLIP_BYTES:
+            if len(indices) * width * height * 3 > MAX_CLIP_BYTES * stride**2:
                 raise ValueError(
                     f"{len(indices):,} frames of {self.path} need more than {MAX_CLIP_BYTES >> 30} GiB; "
                     "say how many the model needs with frames="
@@ -72,7 +72,7 @@ class FileClip:
             for index, frame in enumerate(stream.container.decode(stream)):
                 if index in wanted:
                     picture = frame.to_ndarray(format="rgb24", width=width, height=height)
-                    pictures.append(np.rot90(picture, round(frame.rotation / 90)))
+                    pictures.append(np.rot90(picture, round(frame.rotation / 90))[::stride, ::stride].copy())
                 if len(pictures) == len(wanted):
                     break
         if not pictures:

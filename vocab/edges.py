@@ -4,9 +4,11 @@ import itertools
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted
@@ -77,6 +79,13 @@ class Edges(Vocabulary):
             np.array([index for step in steps for index in self._between.get(step, ())], np.intp)
         )
 
+    def numbered(self, nodes: Sequence[Any]) -> NDArray[np.int32]:
+        return np.array([self._numbers[node] for node in nodes], np.int32)
+
+    @cached_property
+    def _numbers(self) -> dict[Any, int]:
+        return {node: number for number, node in enumerate(self.graph)}
+
     def inputs(self, bits: BoolArray) -> list[Any]:
         graphs = [pickle.loads(self._pickled) for _ in bits]
         for graph, row in zip(graphs, bits, strict=True):
@@ -96,9 +105,8 @@ class Edges(Vocabulary):
         return f"every way to close {counted(int(self.distribution.free.sum()), 'road')}"
 
     def scene(self, changed: BoolArray | None) -> GraphScene:
-        numbers = {node: number for number, node in enumerate(self.graph)}
-        edges = np.array([(numbers[edge[0]], numbers[edge[1]]) for edge in self.edges], np.int32)
-        return GraphScene(tuple(map(str, numbers)), edges, self.distribution.centre, self._places())
+        edges = self.numbered([node for edge in self.edges for node in edge[:2]]).reshape(-1, 2)
+        return GraphScene(tuple(map(str, self.graph)), edges, self.distribution.centre, self._places())
 
     def _ends(self, edge: Edge) -> str:
         key = f" no. {edge[2]}" if len(self._between[edge[:2]]) > 1 else ""

@@ -12,6 +12,8 @@ import numpy as np
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted
+from activexai.report.scenes import Profile, TableScene
+from activexai.vocab import profiles
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.box import MISSING, Box
 from activexai.vocab.columns import Columns
@@ -21,6 +23,8 @@ from activexai.vocab.donors import Donors
 from activexai.vocab.one_hot import NO_DUMMY, Dummies, find_dummies
 
 Constraint = str | Callable[[Any], Any]
+
+_PICTURED_COLUMNS = 24
 
 
 class Table(Vocabulary):
@@ -81,6 +85,12 @@ class Table(Vocabulary):
     @property
     def input_bytes(self) -> int:
         return 8 * len(self)
+
+    @property
+    def description(self) -> str:
+        row = f", at row {self._row}" * isinstance(self._row, int | np.integer)
+        tests = "".join(f", where {one}" for one in self.constraints if isinstance(one, str))
+        return f"Table of {counted(len(self.data), 'row')} and {counted(len(self), 'column')}{row}{tests}"
 
     def possible(self, points: Point) -> BoolArray:
         met = np.ones(len(points), bool)
@@ -159,6 +169,29 @@ class Table(Vocabulary):
         return scope + f", and one category in each of {counted(len(self._dummies), 'one-hot group')}" * bool(
             self._dummies
         )
+
+    def pictured(
+        self, variables: Iterable[int], conditions: Sequence[Condition], changed: Point | None
+    ) -> TableScene:
+        """The conditions, or without any the variables, and the columns that differ in `changed`."""
+        centre = self.distribution.centre
+        points = [centre] if self.has_instance else []
+        said: list[tuple[int, Condition | None]] = [(self.indices([one.name])[0], one) for one in conditions]
+        said = said or [(variable, None) for variable in self.indices(variables)]
+        changes = [] if changed is None else np.flatnonzero(changed != centre).tolist()
+        return TableScene(
+            tuple(self._profile(*pair, points) for pair in said[:_PICTURED_COLUMNS]),
+            tuple(
+                self._profile(variable, None, [centre, changed]) for variable in changes[:_PICTURED_COLUMNS]
+            ),
+        )
+
+    def _profile(self, variable: int, condition: Condition | None, points: list[Any]) -> Profile:
+        name = self._dummies[variable][0].name if variable in self._dummies else self._columns.names[variable]
+        values, marked = self.distribution.rows[:, variable], [point[variable] for point in points]
+        if variable in self._categories:
+            return profiles.of_categories(name, values, self._categories[variable], condition, marked)
+        return profiles.of_numbers(name, values, self.kind(variable), condition, marked)
 
     def remarks(self) -> list[str]:
         left_out = len(self.data) - len(self.distribution.rows)

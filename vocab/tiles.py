@@ -85,23 +85,30 @@ class Tiles(Vocabulary):
         return f"{parts}, kept at a rate drawn from 0 to 1" if drawn else f"every way to hide {parts}"
 
     def scene(self, changed: BoolArray | None) -> ClipScene:
-        pictures, layout = (
-            self.pictures if changed is None else Tiles.inputs(self, changed[None])[0],
-            self.layout,
-        )
-        count = min(len(pictures), max(_PICTURED_FRAMES, layout.tiles[0]))
-        shown = ((np.arange(count) + 0.5) * len(pictures) / count).astype(int)
-        stride = -(-max(pictures.shape[1:3]) // _PICTURED_PIXELS)
+        layout, total = self.layout, len(self.pictures)
+        count = min(total, max(_PICTURED_FRAMES, layout.tiles[0]))
+        shown, stride = ((np.arange(count) + 0.5) * total / count).astype(int), self._stride
+
+        def small(pictures: NDArray[Any]) -> NDArray[np.uint8]:
+            return as_rgb(pictures[shown, ::stride, ::stride], self.pictures)
+
         (periods, rows, columns), segments = layout.places, layout.segments
+        original, blank = small(self.pictures), small(self._filling)
         return ClipScene(
-            as_rgb(pictures[shown, ::stride, ::stride], self.pictures),
+            original if changed is None else small(Tiles.inputs(self, changed[None])[0]),
             self._captions(shown),
             layout.tiles,
             periods[shown],
             rows[::stride],
             columns[::stride],
             None if segments is None else segments[shown % len(segments), ::stride, ::stride],
+            unchanged=None if changed is None else original,
+            blank=blank[:1].copy() if (blank == blank[0]).all() else blank,
         )
+
+    @property
+    def _stride(self) -> int:
+        return int(-(-max(self.pictures.shape[1:3]) // _PICTURED_PIXELS))
 
     def noting_unseen(self, preprocess: Callable[[NDArray[Any]], Any]) -> Self:
         """The same, knowing which tiles `preprocess` discards from the pictures.

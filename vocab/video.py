@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from activexai.logic.formula import IndexArray
+from activexai.logic.formula import BoolArray, IndexArray
 from activexai.logic.words import counted
-from activexai.vocab.clips import kept_frames, open_clip
-from activexai.vocab.fills import Fill, filling, known_fill
+from activexai.report.footage import Unread
+from activexai.report.scenes import ClipScene
+from activexai.vocab.clips import Clip, FileClip, kept_frames, open_clip
+from activexai.vocab.fills import Fill, as_rgb, filling, known_fill
 from activexai.vocab.layouts import Layout
 from activexai.vocab.masks import Mask, read_mask
 from activexai.vocab.tiles import Tiles
+
+_FOOTAGE_RATE, _FOOTAGE_FRAMES = 12, 240
 
 
 class VideoTiles(Tiles):
@@ -77,6 +83,20 @@ class VideoTiles(Tiles):
         """These tiles for a model that takes so many frames."""
         return self._with(_indices=kept_frames(self._clip, frames))
 
+    def scene(self, changed: BoolArray | None) -> ClipScene:
+        scene, clip = super().scene(changed), self._clip
+        seconds = clip.duration if isinstance(clip, FileClip) else None
+        count = min(
+            len(clip.starts), _FOOTAGE_FRAMES, math.ceil(_FOOTAGE_RATE * (seconds or len(clip.starts)))
+        )
+        read = partial(_footage, clip, count, self._stride)
+        spans = tuple(
+            self._when(range(period, period + 1)).removeprefix(" in ") for period in range(self.tiles[0])
+        )
+        return replace(
+            scene, spans=spans, seconds=seconds, footage=Unread(read) if count > len(scene.frames) else None
+        )
+
     def _parts(self) -> str:
         return (
             f"{'×'.join(map(str, self.tiles))} tiles" if self._masks is None else counted(len(self), "region")
@@ -93,3 +113,8 @@ class VideoTiles(Tiles):
     def _filling(self) -> NDArray[Any]:
         per_frame = np.ndim(self.fill) == self.video.ndim and np.shape(self.fill)[0] == len(self._clip.starts)
         return filling(self.video, np.asarray(self.fill)[self._indices] if per_frame else self.fill)
+
+
+def _footage(clip: Clip, count: int, stride: int) -> NDArray[np.uint8]:
+    frames = clip.frames(kept_frames(clip, count), stride)
+    return as_rgb(frames, frames)

@@ -66,6 +66,6 @@ def judge(
         unsure = Evidence("partial", evidence.scope, reason=reason)
         spared = bool((kept != claimed).any())
         return Judgement("redundant" if spared else None, unsure, repaired=Reason(kept, unsure, box=box))
-    witnesses = [minimiser.witnesses[v] for v in np.flatnonzero(kept).tolist()] if checker.exact else []
+    witnesses = [minimiser.witnesses[v] for v in np.flatnonzero(kept).tolist()]
     verdict: Verdict = "minimal" if (kept == claimed).all() else "redundant"
     return Judgement(verdict, evidence, repaired=Reason(kept, evidence, witnesses, box))

@@ -47,7 +47,7 @@ def refined_why(probe: Probe, tester: Callable[[Probe], Tester], rng: np.random.
     start = (np.bincount(owners, kept) > 0) & blocks.distribution.free
     reason = find_why(final, Sampling(final, tester(final), rng), rng, start=start)
     members = [blocks.members(block) for block in np.flatnonzero(reason.kept).tolist()]
-    return replace(reason, kept=reason.kept[owners] & probe.distribution.free, blocks=members)
+    return replace(reason, kept=reason.kept[owners] & probe.distribution.free, blocks=members, witnesses=[])
 
 
 def refined_why_not(goal: Probe, tester: Tester, rng: np.random.Generator) -> Change:

@@ -23,7 +23,7 @@ _SCREENED_ATTEMPTS = 3
 class Reason:
     kept: BoolArray
     evidence: Evidence
-    #: From an exact checker: for each kept variable, an input that keeps the others and changes the outcome.
+    #: For each kept variable, an input that keeps the others and changes the outcome.
     witnesses: list[Point] = field(default_factory=list)
     #: How far the kept variables may move, where that was asked for.
     box: Box | None = None
@@ -71,7 +71,7 @@ def find_why(
         evidence = checker.evidence()
         if minimiser.doubt:
             return Reason(kept, checker.unfinished(kept, minimiser.doubt, may_call=False), box=box)
-        witnesses = [minimiser.witnesses[variable] for variable in sorted(variables)] if checker.exact else []
+        witnesses = [minimiser.witnesses[variable] for variable in sorted(variables)]
         return Reason(kept, evidence, witnesses, box)
     except Obstructed as found:
         return Reason(grown, found.evidence, obstacle=found.row)

@@ -1,7 +1,5 @@
 """Writing results to a file, in the format that its name asks for."""
 
-import base64
-import html
 import io
 import os
 from pathlib import Path
@@ -11,17 +9,7 @@ from activexai.report.writing import write_whole
 from activexai.results import Result
 from activexai.storage import to_json
 
-SUFFIXES = (".png", ".svg", ".pdf", ".html", ".json")
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<title>{title}</title>
-<style>body {{ font: 1rem/1.5 system-ui; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }}
-h1 {{ font-size: 1.25rem }} img {{ max-width: 100% }}</style>
-{sections}
-</html>
-"""
+SUFFIXES = (".png", ".svg", ".pdf", ".html", ".json", ".mp4")
 
 
 def check_path(path: str | os.PathLike[str]) -> Path:
@@ -39,23 +27,16 @@ def save(results: list[Result], path: str | os.PathLike[str]) -> None:
     if kind == "json":
         content = to_json(results).encode()
     elif kind == "html":
-        sections = "\n".join(map(_section, results))
-        content = _PAGE.format(title=html.escape(results[0].sentence), sections=sections).encode()
+        from activexai.report.page import page
+
+        content = page(results).encode()
+    elif kind == "mp4":
+        from activexai.report.films import film_of
+
+        content = film_of(results)
     else:
-        content = _picture(results, kind)
+        from activexai.report.pictures import figure
+
+        figure(results).savefig(buffer := io.BytesIO(), format=kind, dpi=130, bbox_inches="tight")
+        content = buffer.getvalue()
     write_whole(path, content)
-
-
-def _picture(results: list[Result], kind: str, *, titles: bool = True) -> bytes:
-    from activexai.report.pictures import figure
-
-    buffer = io.BytesIO()
-    figure(results, titles=titles).savefig(buffer, format=kind, dpi=130, bbox_inches="tight")
-    return buffer.getvalue()
-
-
-def _section(result: Result) -> str:
-    sentence, *lines = (html.escape(line.strip()) for line in str(result).splitlines())
-    picture = base64.b64encode(_picture([result], "png", titles=False)).decode()
-    paragraphs = "".join(f"<p>{line}</p>" for line in lines)
-    return f'<h1>{sentence}</h1>{paragraphs}<img alt="{sentence}" src="data:image/png;base64,{picture}">'

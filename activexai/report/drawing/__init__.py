@@ -1,5 +1,7 @@
 """One file for each kind of picture. Each has `draw`, and `height` in inches for a figure `WIDTH` wide."""
 
+import textwrap
+
 from matplotlib.axes import Axes
 
 # Okabe and Ito's colours, which suit colour-blind readers.
@@ -13,3 +15,4 @@ def legend(ax: Axes) -> None:
     if ax.get_legend_handles_labels()[0]:
         for text in ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False).get_texts():
             text.set_parse_math(False)
+            text.set_text(textwrap.fill(text.get_text(), 36))

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from activexai.report.drawing import BLUE, GREEN, LABEL, ORANGE, RED, YELLOW, legend
 from activexai.report.scenes import GraphScene
+from activexai.report.sketches import node_places
 from activexai.results import Result, WhyNot
 
-_NAMED_NODES, _NAMED_ROADS, _EXACT_LAYOUT = 40, 12, 300
+_NAMED_NODES, _NAMED_ROADS = 40, 12
 
 
 def height(result: Result) -> float:
@@ -20,7 +20,7 @@ def height(result: Result) -> float:
 def draw(ax: Axes, result: Result) -> None:
     scene = result.scene
     assert isinstance(scene, GraphScene)
-    places = _layout(scene) if scene.places is None else scene.places
+    places = node_places(scene)
     roads, marked = places[scene.edges], list(result.variables)
     meaning = "road to change" if isinstance(result, WhyNot) else "road that matters"
     for chosen, name, style in (
@@ -51,14 +51,3 @@ def draw(ax: Axes, result: Result) -> None:
     ax.set(aspect="equal", anchor="W")
     ax.set_axis_off()
     legend(ax)
-
-
-def _layout(scene: GraphScene) -> Any:
-    import networkx as nx
-
-    graph = nx.empty_graph(len(scene.nodes))
-    graph.add_edges_from(scene.edges.tolist())
-    small = len(graph) <= _EXACT_LAYOUT and nx.is_connected(graph)
-    return np.array(
-        list((nx.kamada_kawai_layout(graph) if small else nx.spring_layout(graph, seed=0)).values())
-    )

@@ -1,7 +1,5 @@
 """A map, with its routes and the cells that matter."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -9,9 +7,8 @@ from matplotlib.patches import Rectangle
 
 from activexai.report.drawing import BLUE, GREEN, LABEL, ORANGE, RED, SKY, YELLOW, legend
 from activexai.report.scenes import MapScene
+from activexai.report.sketches import map_cells, map_view
 from activexai.results import Result, WhyNot
-
-_MIN_MAP_VIEW = 32
 
 
 def height(result: Result) -> float:
@@ -21,20 +18,16 @@ def height(result: Result) -> float:
 def draw(ax: Axes, result: Result) -> None:
     scene = result.scene
     assert isinstance(scene, MapScene)
-    height, width = scene.blocked.shape
     ax.imshow(
         scene.blocked, cmap=ListedColormap(["white", "#555555"]), vmin=0, vmax=1, interpolation="nearest"
     )
-    cells = [scene.regions[variable] if scene.regions else [variable] for variable in result.variables]
-    ys, xs = np.divmod(np.array([cell for some in cells for cell in some], int), width)
+    cells = map_cells(scene, result.variables)
+    xs, ys = np.vstack([np.empty((0, 2), int), *cells]).T
     for name, some in zip(result.features, cells if scene.regions else (), strict=False):
-        y, x = np.divmod(some, width)
-        ax.text(
-            x.mean(), y.min() - 0.6, name, ha="center", va="bottom", bbox=LABEL, parse_math=False, zorder=4
-        )
-    routes = [route for route in (scene.route, scene.other_route) if route is not None]
-    points = np.vstack([np.c_[xs, ys], *routes, *scene.ends, *([scene.via] if scene.via else [])])
-    span = _zoom(ax, points, width, height)
+        x, y = some[:, 0].mean(), some[:, 1].min() - 0.6
+        ax.text(x, y, name, ha="center", va="bottom", bbox=LABEL, parse_math=False, zorder=4)
+    left, top, across, down = map_view(scene, cells)
+    ax.set(xlim=(left, left + across), ylim=(top + down, top))
     walls = scene.blocked[ys, xs]
     names = (
         ("wall to open", "cell to block")
@@ -42,7 +35,7 @@ def draw(ax: Axes, result: Result) -> None:
         else ("wall that matters", "free cell that matters")
     )
     for chosen, colour, name in ((walls, SKY, names[0]), (~walls, ORANGE, names[1])):
-        side = max(1, span / 70)  # still visible on a large map
+        side = max(1, max(across, down) / 70)  # still visible on a large map
         for place, (x, y) in enumerate(zip(xs[chosen], ys[chosen], strict=True)):
             ax.add_patch(
                 Rectangle(
@@ -73,14 +66,3 @@ def draw(ax: Axes, result: Result) -> None:
     ax.set(xlabel="x", ylabel="y", anchor="W")
     ax.locator_params(integer=True)
     legend(ax)
-
-
-def _zoom(ax: Axes, points: Any, width: int, height: int) -> float:
-    """Show the points with some room round them; the longer side of the view, in cells."""
-    if not len(points):
-        return max(width, height)
-    low, high = points.min(axis=0), points.max(axis=0)
-    room = np.maximum((_MIN_MAP_VIEW // 2 - (high - low)) / 2, max(3, 0.12 * (high - low).max())).round()
-    (left, top), (right, bottom) = np.maximum(low - room, 0), np.minimum(high + room, (width - 1, height - 1))
-    ax.set(xlim=(left - 0.5, right + 0.5), ylim=(bottom + 0.5, top - 0.5))
-    return float(max(right - left, bottom - top))
