@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from activexai.report.footage import Unread
-from activexai.vocab.conditions import is_missing
+from activexai.vocab.conditions import FEW_CATEGORIES, is_missing
 
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
 
@@ -90,6 +90,8 @@ class Codec:
         return [self.encode(value) for value in values]
 
     def _column(self, name: Any, column: Any) -> list[Any]:
+        if not self._exact and column.dtype == "category" and len(column.cat.categories) > FEW_CATEGORIES:
+            column = column.cat.remove_unused_categories()
         categories = (
             (tuple(column.cat.categories), column.cat.ordered) if column.dtype == "category" else None
         )

@@ -10,6 +10,7 @@ from activexai.evidence import Evidence
 from activexai.logic.formula import IndexArray, Literal, all_of
 from activexai.logic.words import listing
 from activexai.oracles.targets import find_label
+from activexai.phrases import Phrases
 from activexai.report.scenes import BitsScene
 from activexai.results import Why, WhyNot
 from activexai.vocab.box import Box
@@ -140,11 +141,8 @@ class Compiled:
             wanted = "the answer is another" if label is None else self._clause(label)
             common = self._common(f"there is no change after which {wanted}", np.empty(0, int), 0, seconds)
             return WhyNot(label=label, input=None, route=None, **common)
-        changes, box = np.flatnonzero(other != point).tolist(), vocabulary.whole.pinned(other, other != point)
-        if self._binary:
-            phrase = str(all_of(Literal(v, bool(other[v]), vocabulary.wording(v)) for v in changes))
-        else:
-            phrase = listing([str(vocabulary.condition(v, box)) for v in changes])
+        changes = np.flatnonzero(other != point).tolist()
+        phrase = Phrases(vocabulary).values(other, changes)
         common = self._common(f"{self._clause(label)} if {phrase}", vocabulary.reported(changes), 1, seconds)
         return WhyNot(label=label, input=vocabulary.single(other), route=None, smallest=True, **common)
 

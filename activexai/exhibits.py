@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from activexai.logic.formula import Literal, all_of
-from activexai.logic.words import counted, listing
+from activexai.logic.words import counted
 from activexai.oracles.probe import Probe
 from activexai.oracles.route import Route
+from activexai.phrases import Phrases
 from activexai.report.scenes import Exhibit
 from activexai.vocab import Edges
 from activexai.vocab.distribution import Point
@@ -84,8 +84,4 @@ def _name(probe: Probe, variable: int) -> str:
 
 
 def _worded(probe: Probe, row: Point, variables: list[int]) -> str:
-    vocabulary = probe.caller.vocabulary
-    if row.dtype == bool:
-        return str(all_of(Literal(v, bool(row[v]), vocabulary.wording(v)) for v in variables))
-    box = vocabulary.whole.pinned(row, np.ones(len(row), bool))
-    return listing([str(vocabulary.condition(variable, box)) for variable in variables])
+    return Phrases(probe.caller.vocabulary).values(row, variables)

@@ -16,6 +16,8 @@ Explanation = Formula | Rule | Why
 
 def accuracy(explanation: Explanation, rows: Any, truth: Any) -> float:
     """The share of the rows on which it is true exactly when `truth`, a Boolean for each row, is."""
+    if _over_bits(explanation) and not np.isin(rows, (0, 1)).all():
+        raise ValueError("this formula takes rows of bits; a classifier's concepts(X) gives them")
     values = explanation(rows) if isinstance(explanation, Formula) else explanation.applies(rows)
     if np.shape(truth) != values.shape or not np.isin(truth, (0, 1)).all():
         raise ValueError(
@@ -81,11 +83,20 @@ def across_folds(
         seen, unseen = X.take(train, axis=0), X.take(test, axis=0)
         model = clone(estimator).fit(seen, y[train])
         explanations.append(found := model.explain(label) if explain is None else explain(model, seen))
-        rows, predicted = model.concepts(unseen) if explain is None else unseen, model.predict(unseen)
+        rows, predicted = (
+            model.concepts(unseen) if _over_bits(found) and hasattr(model, "concepts") else unseen,
+            model.predict(unseen),
+        )
         agreements = (accuracy(found, rows, labels == label) for labels in (y[test], predicted))
         figures.append([(predicted == y[test]).mean(), *agreements, complexity(found)])
     own, right, faithful, size = np.mean(figures, axis=0).tolist()
     return Assessment(own, right, faithful, size, consistency(explanations), tuple(explanations))
+
+
+def _over_bits(explanation: Explanation) -> bool:
+    return not (getattr(explanation, "conditions", ()) or getattr(explanation, "within", ())) and bool(
+        _formula(explanation).size
+    )
 
 
 def _formula(explanation: Explanation) -> Formula:

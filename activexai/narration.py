@@ -8,27 +8,26 @@ from typing import Any
 import numpy as np
 
 from activexai.evidence import CONFIRMED, Evidence
-from activexai.exhibits import exhibit, from_pairs, from_witnesses, pairs_among_calls
+from activexai.exhibits import from_pairs, from_witnesses, pairs_among_calls
 from activexai.learn.real_rule import RealRule
 from activexai.learn.relevance import Relevance
 from activexai.learn.rule import Learned
-from activexai.logic.formula import TRUE, BoolArray, Formula, IndexArray, Literal, all_of
+from activexai.logic.formula import TRUE, BoolArray, Formula
 from activexai.logic.words import counted, listing, names
 from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import NO_ROUTE
 from activexai.oracles.targets import Label, quoted
-from activexai.reasons.audit import Judgement
+from activexai.phrases import Phrases, listed
 from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
-from activexai.results import Audit, Relevant, Rule, Validation, Why, WhyNot
+from activexai.results import Relevant, Rule, Validation, Why, WhyNot
 from activexai.routing import route_in_words, smallest_reroute, with_routes
 from activexai.vocab import Edges, Table
-from activexai.vocab.box import Box
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Point
 from activexai.whitebox.planner import Reach
 
-_LABELS_LISTED, _PARTS_LISTED = 12, 32
+_LABELS_LISTED = 12
 
 
 @dataclass
@@ -48,22 +47,19 @@ class Findings:
     conflict: Point | None = None
 
 
-class Narrator:
+class Narrator(Phrases):
     """It makes no calls: every input that it describes has been asked about already."""
 
     def __init__(self, probe: Probe, notes: Iterable[str], settings: dict[str, str]) -> None:
-        self._settings = settings
-        self._probe, self._notes, self._vocabulary = probe, list(notes), probe.caller.vocabulary
-        self._centre = self._vocabulary.distribution.centre
-        self._own = self._vocabulary.described(self._centre)
-        self._binary = self._own.dtype == bool
+        super().__init__(probe.caller.vocabulary)
+        self._probe, self._notes, self._settings = probe, list(notes), settings
 
     def relevant(self, witnesses: Mapping[int, tuple[Point, Point]], evidence: Evidence) -> Relevant:
         variables = self._vocabulary.reported(sorted(witnesses)).tolist()
         pairs = [witnesses[variable] for variable in sorted(witnesses)]
         inputs = self._batch([point for pair in pairs for point in pair])
         found = f"{len(variables)} of {counted(len(self._own), self._vocabulary.noun)}"
-        listed = (
+        named = (
             f": {names([self._vocabulary.wording(variable) for variable in variables])}" if variables else ""
         )
         return Relevant(
@@ -75,7 +71,7 @@ class Narrator:
             exhibits=from_pairs(self._probe, witnesses, sorted(witnesses)),
             missed=None if evidence.kind == "partial" else evidence.error,
             **self.common(
-                f"whether {self._probe.claim} was found to depend on {found}{listed}", variables, evidence
+                f"whether {self._probe.claim} was found to depend on {found}{named}", variables, evidence
             ),
         )
 
@@ -127,13 +123,15 @@ class Narrator:
 
     def why(self, reason: Reason, found: Findings) -> Why:
         variables, answer = np.flatnonzero(reason.kept).tolist(), self._probe.answer(self._centre)
-        formula = self._as_in(self._own if self._binary else reason.kept, variables)
-        conditions = self._conditions(self._centre, variables, reason.box)
+        formula = self.as_in(self._own if self._binary else reason.kept, variables)
+        conditions = self.conditions(self._centre, variables, reason.box)
         outcome, proved = self._probe.claim, reason.evidence.kind == "proved"
         if (remark := self._probe.target.remark(answer)) is not None:
             self._notes.append(f"{_capital(remark)}.")
         if variables:
-            sentence = f"{outcome} because {_listed(conditions) or self._phrase(self._own, variables, reason.blocks)}"
+            sentence = (
+                f"{outcome} because {listed(conditions) or self.phrase(self._own, variables, reason.blocks)}"
+            )
         else:
             sentence = f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"
         return Why(
@@ -168,15 +166,15 @@ class Narrator:
             return self._no_change(change.evidence, now)
         answer, other = probe.answer(row), self._vocabulary.described(row)
         variables = np.flatnonzero(other != self._own).tolist()
-        condition = _listed(self._conditions(row, variables)) or self._phrase(other, variables, change.blocks)
+        condition = listed(self.conditions(row, variables)) or self.phrase(other, variables, change.blocks)
         if not variables:
             condition = f"the input is another one, in which no {self._vocabulary.noun} differs"
         elif probe.distribution.spread and len(rest := np.flatnonzero(other & probe.distribution.free)) < len(
             variables
         ):
-            count = f"{counted(len(variables), self._vocabulary.noun)} are {self._hidden}"
+            count = f"{counted(len(variables), self._vocabulary.noun)} are {self.hidden}"
             condition = (
-                f"{count}, so that only {self._phrase(other, rest.tolist())}" if len(rest) else f"all {count}"
+                f"{count}, so that only {self.phrase(other, rest.tolist())}" if len(rest) else f"all {count}"
             )
         if change.evidence.kind == "proved":
             fewer = f"fewer {self._vocabulary.noun}s"
@@ -236,68 +234,6 @@ class Narrator:
             implies=implies,
             radius=None if reach is None else reach.radius,
             **self.common(f"{verdict} that {claim}", reported, evidence, notes),
-        )
-
-    def claim(self, claimed: BoolArray, ranges: Box | None) -> str:
-        variables = np.flatnonzero(claimed).tolist()
-        return _listed(self._conditions(self._centre, variables, ranges)) or self._phrase(
-            self._own, variables
-        )
-
-    def audit(
-        self,
-        found: Judgement,
-        claimed: BoolArray,
-        ranges: Box | None,
-        repaired: Why | None,
-        precision: float | None,
-        claimed_precision: float | None,
-    ) -> Audit:
-        probe, vocabulary, row, notes = self._probe, self._vocabulary, found.counterexample, []
-        members, kept = (
-            np.flatnonzero(claimed).tolist(),
-            claimed if found.repaired is None else found.repaired.kept,
-        )
-        spare, added = (
-            self.names(vocabulary.reported(np.flatnonzero(some)))
-            for some in (claimed & ~kept, kept & ~claimed)
-        )
-        if row is not None:
-            changes = np.flatnonzero(row != self._centre).tolist()
-            change = _listed(self._conditions(row, changes)) or self._phrase(row, changes)
-            if probe.distribution.spread and (row == claimed)[probe.distribution.free].all():
-                change = f"everything else is {self._hidden}"
-            notes.append(f"A counterexample: {probe.target.report(probe.answer(row))} if {change}.")
-        if found.verdict == "redundant":
-            dropped = vocabulary.reported(np.flatnonzero(claimed & ~kept)).tolist()
-            notes.append(f"It can do without {names(list(map(vocabulary.wording, dropped)))}.")
-        if repaired is not None and found.verdict in ("incorrect", "redundant"):
-            notes.append(f"Repaired ({repaired.evidence.kind}): {repaired.sentence}")
-        if precision is not None and (row is not None or precision < 1):
-            own = "" if claimed_precision is None else f"; its own figure is {claimed_precision:.0%}"
-            notes.append(f"The answer stays on {precision:.0%} of the draws that meet the claim{own}.")
-        claim = f"because {self.claim(claimed, ranges)}" if members else "whatever the input"
-        sentence = f"{found.verdict or 'not settled'}: the claim that {probe.claim} {claim}"
-        conditions = self._conditions(self._centre, members, ranges)
-        reported, changed = (
-            vocabulary.reported(members).tolist(),
-            row if isinstance(vocabulary, Table) else None,
-        )
-        common = self.common(
-            sentence, reported, found.evidence, notes, changed=changed, conditions=conditions
-        )
-        return Audit(
-            verdict=found.verdict,
-            label=probe.target.label(probe.answer(self._centre)),
-            conditions=conditions,
-            exhibits=() if row is None else (exhibit(probe, row),),
-            counterexample=None if row is None else vocabulary.single(row),
-            repaired=repaired,
-            spare=tuple(spare),
-            added=tuple(added),
-            precision=precision,
-            claimed_precision=claimed_precision,
-            **common | {"calls": common["calls"] + (repaired.calls if repaired else 0)},
         )
 
     def common(
@@ -388,7 +324,7 @@ class Narrator:
     def _findings(self, found: Findings, count: int) -> list[str]:
         notes = self._conflict(found.conflict)
         if found.survives_hiding is not None:
-            hidden = f"With {'that' if count == 1 else 'those'} {self._hidden} the answer"
+            hidden = f"With {'that' if count == 1 else 'those'} {self.hidden} the answer"
             notes.append(
                 f"{hidden} stays, so there are other reasons."
                 if found.survives_hiding
@@ -430,53 +366,12 @@ class Narrator:
         if reach.row is not None:
             changes = np.flatnonzero(reach.row != self._centre).tolist()
             notes.append(
-                f"It first fails {f'if {self._as_in(reach.row, changes)}' if changes else 'on this map'}."
+                f"It first fails {f'if {self.as_in(reach.row, changes)}' if changes else 'on this map'}."
             )
         return [" ".join(notes)] if notes else []
 
-    def _conditions(
-        self, point: Point, variables: list[int], box: Box | None = None
-    ) -> tuple[Condition, ...]:
-        """What is said of variables that are not bits: that they are in the box, or else as in the point."""
-        if self._binary:
-            return ()
-        box = box or self._vocabulary.whole.pinned(point, np.ones(len(point), bool))
-        return tuple(self._vocabulary.condition(variable, box) for variable in variables)
-
-    def _phrase(self, bits: BoolArray, variables: list[int], blocks: list[IndexArray] | None = None) -> str:
-        """That the variables are as in `bits`: by their blocks if they have any, and only counted if they are many."""
-        vocabulary = self._vocabulary
-        if self._probe.distribution.spread and len(blocks or variables) > _PARTS_LISTED:
-            state = (
-                self._hidden if not bits[variables[0]] else (vocabulary.wording(0).states or ("", "kept"))[1]
-            )
-            return f"{len(variables):,} of the {counted(len(vocabulary), vocabulary.noun)} are {state}"
-        if blocks is None:
-            return str(self._as_in(bits, variables))
-        return str(
-            all_of(Literal(int(b[0]), bool(bits[variables[0]]), vocabulary.block_wording(b)) for b in blocks)
-        )
-
-    @property
-    def _hidden(self) -> str:
-        return (self._vocabulary.wording(0).states or ("hidden",))[0]
-
     def _batch(self, points: Any) -> Any:
         return self._vocabulary.inputs(np.array(points, self._centre.dtype).reshape(-1, len(self._centre)))
-
-    def names(self, variables: Iterable[int]) -> list[str]:
-        return [self._vocabulary.wording(variable).name for variable in variables]
-
-    def _as_in(self, row: BoolArray, variables: list[int]) -> Formula:
-        return all_of(
-            Literal(variable, bool(row[variable]), self._vocabulary.wording(variable))
-            for variable in variables
-        )
-
-
-def _listed(conditions: tuple[Condition, ...]) -> str:
-    shown = conditions if len(conditions) <= _PARTS_LISTED else conditions[: _PARTS_LISTED // 2]
-    return listing([*map(str, shown), *[f"{len(conditions) - len(shown):,} more"] * (shown != conditions)])
 
 
 def _capital(text: str) -> str:

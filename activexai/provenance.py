@@ -1,6 +1,7 @@
 """What it takes to repeat an answer. It holds no path, address or data, since reports get sent on."""
 
 import platform
+import re
 import sys
 from collections.abc import Callable
 from functools import cache, wraps
@@ -20,12 +21,21 @@ def versions() -> dict[str, str]:
 def brief(value: Any) -> str:
     """A plain value as it would be typed, and anything else by its kind."""
     if value is None or isinstance(value, bool | int | float | str):
-        return repr(value)
+        return repr(without_places(value) if isinstance(value, str) else value)
     if isinstance(value, list | tuple) and len(value) <= _SHORT_LIST:
         return f"[{', '.join(map(brief, value))}]"
     if isinstance(value, dict) and len(value) <= _SHORT_LIST:
         return "{" + ", ".join(f"{brief(key)}: {brief(item)}" for key, item in value.items()) + "}"
     return f"<{type(value).__name__}>"
+
+
+def without_places(text: str) -> str:
+    """With only the names of files, and no addresses."""
+    return re.sub(
+        r"(?<![\w/\\])(?:[A-Za-z]:|~|\.\.?)?(?:[/\\][^/\\'\"\n:]+)+[/\\]",
+        "",
+        re.sub(r"\w+://\S+", "the endpoint", text),
+    )
 
 
 def recorded(question: Method) -> Method:

@@ -14,6 +14,7 @@ from activexai.oracles.adapt import as_oracle
 from activexai.oracles.cache import CacheFile
 from activexai.oracles.targets import find_label
 from activexai.oracles.workers import Shipped, worker_count
+from activexai.provenance import without_places
 from activexai.report.scenes import BitsScene
 from activexai.results import Result, Survey
 from activexai.summary import summarise
@@ -43,7 +44,7 @@ def explain_all(
 
     An instance is a vocabulary, or a function that makes one when its turn comes. `question` is a method's
     name, a function of the explainer, or one such for each instance.
-    `truths` are the true labels, in order. Budgets are for each instance.
+    `truths` are the true labels, in order or by name. Budgets are for each instance.
     """
     from tqdm import tqdm
 
@@ -55,6 +56,7 @@ def explain_all(
             f"the question must be a function or one of {', '.join(_QUESTIONS)}, not {question!r}"
         )
     started, oracle = time.perf_counter(), as_oracle(model)
+    truths = [truths.get(name) for name in named] if isinstance(truths, Mapping) else truths
     true = None if truths is None else _true_labels(list(truths), list(named), oracle.labels)
     if options.get("cache") is not None:
         options["cache"] = CacheFile(options["cache"])
@@ -79,7 +81,9 @@ def explain_all(
                 break
     if not results:  # the fault is then the model's or an option's
         raise next(iter(failures.values()), KeyboardInterrupt)
-    problems = {name: " ".join(str(error).split()) or repr(error) for name, error in failures.items()}
+    problems = {
+        name: without_places(" ".join(str(error).split())) or repr(error) for name, error in failures.items()
+    }
     survey = summarise(results, problems, len(named), true, options.get("confidence", 0.95))
     dropped = f"Past {_KEPT_BYTES >> 20} MiB, results were kept without their pictures and inputs."
     notes = (*survey.notes, *[dropped] * (kept > _KEPT_BYTES))

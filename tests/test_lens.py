@@ -171,3 +171,13 @@ def test_a_surrogate_says_how_faithful_it_is():
     exact, rough = (surrogate(lambda n, k=k: n % k == 0, np.arange(400), concepts) for k in (6, 4))
     assert (str(exact.explain(True)), exact.fidelity, exact.held_out) == ("even and triple", 1, 100)
     assert 0.6 < rough.fidelity < 0.85
+
+
+def test_a_threshold_reads_as_it_is_applied():
+    data = pd.DataFrame({"n": RNG.choice([0, 7], 80), "s": RNG.random(80) < 0.5})
+    classifier = LogicExplainedClassifier(random_state=0).fit(data, (data.n > 0) & data.s)
+    rule = classifier.explain(True)
+    assert str(rule) == "n > 3.5 and s"
+    assert str(classifier.explain_sample({"s": True, "n": 0})) == "n ≤ 3.5"
+    with pytest.raises(ValueError, match="rows of bits"):
+        metrics.accuracy(rule, data, data.s)

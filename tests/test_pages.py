@@ -15,6 +15,7 @@ import pytest
 from activexai import Explainer, Formula, explain_all, load
 from activexai.oracles import AStar, Endpoint, ShortestPath, passes_through, uses_edge
 from activexai.report.files import save
+from activexai.report.films import Film
 from activexai.schema import schema
 from activexai.vocab import Bits, Edges, Grid, ImageTiles, Table, VideoTiles, Words
 from tests.helpers import bright_clip, shown, write_video
@@ -228,3 +229,33 @@ def test_the_page_for_a_real_clip_is_small(data, tmp_path):
     explainer = Explainer(lambda clips: (clips[:, 1, :64, :64] != 128).any(axis=(1, 2, 3)), tiles)
     save([explainer.why(), explainer.why_not()], tmp_path / "page.html")
     assert (tmp_path / "page.html").stat().st_size < 5e6
+
+
+@pytest.mark.parametrize("dtype", ["str", "category"])
+def test_a_saved_result_lists_no_names_and_no_folders(dtype, tmp_path):
+    data = pd.DataFrame(
+        {"age": np.arange(200), "name": pd.Series([f"person{i}" for i in range(200)], dtype=dtype)}
+    )
+    instances = [Table(data, 60), lambda: VideoTiles("/home/private/gone.mp4")]
+    survey = explain_all(lambda rows: rows.age > 40, instances, model_id="/home/private/model.pt")
+    save([survey, Explainer(lambda rows: rows.age > 40, instances[0]).why_not()], tmp_path / "a.json")
+    text, why = (tmp_path / "a.json").read_text(), load(tmp_path / "a.json")[0].results[0]
+    assert (text.count("person") < 6, "private" in text, "gone.mp4" in text) == (True, False, True)
+    assert (why.applies(data).sum(), why.applies(data.assign(name="other")).sum()) == (159, 0)
+
+
+def test_the_player_follows_a_moving_mask_and_the_periods(tmp_path):
+    video = np.zeros((40, 32, 32), np.uint8)
+    video[np.arange(40), :, np.arange(40) % 32] = 255
+    why_not = Explainer(
+        lambda clips: clips[:, 20, 5, 20] > 200, VideoTiles(video, masks={"bar": video > 0})
+    ).why_not()
+    assert [changed.max() for _, changed in Film.of(why_not).panels()] == [128] * 40
+    why = Explainer(
+        lambda clips: clips[:, 4, 0, 0] == 255, VideoTiles(bright_clip((9, 8, 8)), tiles=(2, 2, 2))
+    ).why()
+    assert [lit[80, 80, 0] == 255 for [lit] in Film.of(why).panels()] == [True] * 5 + [False] * 4
+    path = write_video(tmp_path / "a.mkv", list(bright_clip((40, 16, 16, 3))))
+    why = Explainer(lambda clips: clips[:, 0, 0, 0, 0] == 255, VideoTiles(path, frames=8)).why()
+    write_video(path, [np.zeros((16, 16, 3), np.uint8)] * 41)
+    assert Film.of(why).panels()[0][0].max() == 255

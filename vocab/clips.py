@@ -45,6 +45,7 @@ class FileClip:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
+        self._stamp = self._stamped()
         # Headers often lack the frame count, so count packets, which needs no decoding.
         with self._stream() as stream:
             packets = (p for p in stream.container.demux(stream) if p.size and not p.is_discard)
@@ -59,6 +60,8 @@ class FileClip:
         self.duration = float(self.starts[-1]) + step
 
     def frames(self, indices: IndexArray, stride: int = 1) -> NDArray[np.uint8]:
+        if self._stamped() != self._stamp:
+            raise ValueError(f"{self.path} has changed since it was opened")
         wanted, pictures = set(indices.tolist()), list[NDArray[np.uint8]]()
         with self._stream() as stream:
             codec = stream.codec_context
@@ -86,6 +89,10 @@ class FileClip:
 
     def span(self, start: float, end: float) -> str:
         return f"{start:.{self._digits}f}–{self.moment(end)}"
+
+    def _stamped(self) -> tuple[int, int]:
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
 
     @property
     def _digits(self) -> int:

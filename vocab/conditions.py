@@ -1,14 +1,18 @@
 """What a why says about one column or number."""
 
+import hashlib
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from activexai.logic.formula import BoolArray
 from activexai.vocab.one_hot import NO_DUMMY
+
+#: A saved result lists a column's categories in full only up to this many.
+FEW_CATEGORIES = 32
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,16 @@ class Condition:
     excluded: tuple[str, ...] = ()
     #: For a one-hot group: each category with its column.
     dummies: tuple[tuple[str, Any], ...] = ()
+    #: Further categories, which can be recognised but not read.
+    digests: tuple[str, ...] = ()
+
+    def veiled(self) -> "Condition":
+        """The same, without spelling out a column of many different texts, which may be people's names."""
+        texts = [one for one in self.categories or () if isinstance(one, str)]
+        if len(texts) <= FEW_CATEGORIES or self.dummies:
+            return self
+        rest = tuple(one for one in self.categories or () if not isinstance(one, str))
+        return replace(self, categories=rest, digests=tuple(sorted(map(_digest, texts))))
 
     def __call__(self, rows: Any) -> BoolArray:
         """Which rows of a DataFrame or an array meet it."""
@@ -44,7 +58,10 @@ class Condition:
         )
         met = np.full(len(values), self.missing)
         if self.categories is not None:
-            met[~absent] = list(map(set(self.categories).__contains__, values[~absent]))
+            known, digests = set(self.categories), set(self.digests)
+            met[~absent] = [
+                one in known or (bool(digests) and _digest(str(one)) in digests) for one in values[~absent]
+            ]
         else:
             numbers = values[~absent].astype(float)
             met[~absent] = (numbers >= (-np.inf if self.low is None else self.low)) & (
@@ -58,6 +75,8 @@ class Condition:
         return column.to_numpy(float, na_value=np.nan) if hasattr(column, "iloc") else column.astype(float)
 
     def __str__(self) -> str:
+        if self.digests:
+            return f"{self.name} is one of the values seen"
         if self.categories is not None:
             options, verb = [*map(value_text, self.categories), *["missing"] * self.missing], "is"
             if 0 < len(self.excluded) < len(options):
@@ -89,6 +108,10 @@ class Condition:
         else:
             text = f"{self.name} is {low}" if low == high else f"{low} {below} {self.name} ≤ {high}"
         return f"{text} or missing" if self.missing else text
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def _column(rows: Any, label: Any) -> Any:

@@ -130,7 +130,7 @@ class Table(Vocabulary):
         )
 
     def limits(self) -> tuple[Condition, ...]:
-        return tuple(itertools.compress(super().limits(), self.distribution.free))
+        return tuple(one.veiled() for one in itertools.compress(super().limits(), self.distribution.free))
 
     def kind(self, index: int) -> np.dtype[Any]:
         return np.dtype(int) if index in self._categories else self._columns.kinds[index]
@@ -147,7 +147,10 @@ class Table(Vocabulary):
         excluded = tuple(
             "missing" if is_missing(v) else value_text(v) for v in itertools.compress(seen, ~allowed)
         )
-        missing = bool(len(present) < allowed.sum())
+        missing, excluded = (
+            bool(len(present) < allowed.sum()),
+            excluded if len(excluded) < allowed.sum() else (),
+        )
         condition = Condition(
             whole.column, whole.name, missing=missing, categories=present, excluded=excluded
         )

@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.logic.words import counted
-from activexai.report.footage import Unread
+from activexai.report.footage import Reel, Unread
 from activexai.report.scenes import ClipScene
-from activexai.vocab.clips import Clip, FileClip, kept_frames, open_clip
+from activexai.vocab.clips import FileClip, kept_frames, open_clip
 from activexai.vocab.fills import Fill, as_rgb, filling, known_fill
 from activexai.vocab.layouts import Layout
 from activexai.vocab.masks import Mask, read_mask
@@ -69,11 +69,7 @@ class VideoTiles(Tiles):
 
     @cached_property
     def layout(self) -> Layout:
-        # The nudge keeps a frame that starts exactly on a boundary from rounding into the earlier tile.
-        periods = (self._clip.starts[self._indices] * self.tiles[0] / self._clip.duration + 1e-9).astype(
-            np.intp
-        )
-        layout = Layout.even(self.tiles, periods, *self.video.shape[1:3])
+        layout = Layout.even(self.tiles, self._periods, *self.video.shape[1:3])
         if self._masks is None:
             return layout
         frames = self._indices, len(self._clip.starts)
@@ -89,13 +85,29 @@ class VideoTiles(Tiles):
         count = min(
             len(clip.starts), _FOOTAGE_FRAMES, math.ceil(_FOOTAGE_RATE * (seconds or len(clip.starts)))
         )
-        read = partial(_footage, clip, count, self._stride)
+        read = partial(self._with(_indices=kept_frames(clip, count))._reel, self.layout.parts, self._stride)
         spans = tuple(
             self._when(range(period, period + 1)).removeprefix(" in ") for period in range(self.tiles[0])
         )
         return replace(
             scene, spans=spans, seconds=seconds, footage=Unread(read) if count > len(scene.frames) else None
         )
+
+    def _reel(self, parts: Sequence[tuple[str, int]], stride: int) -> Reel:
+        """These frames, with their regions numbered as in `parts`."""
+        frames, segments = self._clip.frames(self._indices, stride), None
+        if (owners := self.layout.segments if parts else None) is not None:
+            numbers = [parts.index(part) if part in parts else len(parts) for part in self.layout.parts]
+            small = np.array(numbers, np.min_scalar_type(len(parts)))[owners[:, ::stride, ::stride]]
+            segments = np.broadcast_to(small, frames.shape[:3])
+        return Reel(list(as_rgb(frames, frames)), self._periods, segments)
+
+    @property
+    def _periods(self) -> IndexArray:
+        # The nudge keeps a frame that starts exactly on a boundary from rounding into the earlier tile.
+        return np.asarray(
+            self._clip.starts[self._indices] * self.tiles[0] / self._clip.duration + 1e-9
+        ).astype(np.intp)
 
     def _parts(self) -> str:
         return (
@@ -113,8 +125,3 @@ class VideoTiles(Tiles):
     def _filling(self) -> NDArray[Any]:
         per_frame = np.ndim(self.fill) == self.video.ndim and np.shape(self.fill)[0] == len(self._clip.starts)
         return filling(self.video, np.asarray(self.fill)[self._indices] if per_frame else self.fill)
-
-
-def _footage(clip: Clip, count: int, stride: int) -> NDArray[np.uint8]:
-    frames = clip.frames(kept_frames(clip, count), stride)
-    return as_rgb(frames, frames)

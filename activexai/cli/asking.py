@@ -10,6 +10,7 @@ from activexai.cli.models import chosen_target, label_of
 from activexai.explainer import Explainer
 from activexai.oracles.base import Oracle
 from activexai.oracles.targets import Target, find_label
+from activexai.provenance import without_places
 from activexai.survey import Question, explain_all
 from activexai.vocab import Vocabulary
 
@@ -73,5 +74,7 @@ def survey(
 ) -> None:
     if options.cnf or options.certificate:
         raise ValueError("--cnf and --certificate are for one instance")
+    if len(short := {without_places(name): make for name, make in instances.items()}) == len(instances):
+        instances = short
     shared = {"target": chosen_target(options, oracle), "truths": truths} | explainer_options(options)
     report((explain_all(oracle, instances, question, **shared) for question in asked), options)

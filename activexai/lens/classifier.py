@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -105,7 +106,10 @@ class LogicExplainedClassifier(ClassifierMixin, BaseEstimator):
 
     def why(self, x: Any) -> Why:
         """That formula, with its evidence."""
-        x = x.to_frame().T if hasattr(x, "to_frame") else x if hasattr(x, "iloc") else np.reshape(x, (1, -1))
+        if isinstance(x, Mapping) or hasattr(x, "to_frame"):
+            x = pd.DataFrame([dict(x.items())])
+            x = x[list(self.feature_names_in_)] if hasattr(self, "feature_names_in_") else x.to_numpy()
+        x = x if hasattr(x, "iloc") else np.reshape(x, (1, -1))
         if len(rows := self._scaled(self._checked(x))) != 1:
             raise ValueError(f"why takes one sample, not {len(rows)}")
         return sample_why(self.network_, self._rows, rows[0], names=self._wordings, labels=self._labels)
@@ -137,9 +141,13 @@ class LogicExplainedClassifier(ClassifierMixin, BaseEstimator):
         for column in np.flatnonzero(((X < 0) | (X > 1)).any(axis=0) & (X[0] != X).any(axis=0)).tolist():
             values = np.unique(X[:, column])
             place = min(int(values.searchsorted(np.median(X[:, column]), "right")), len(values) - 1)
-            shown = value_text(shortest_between(values[place - 1], values[place], X.dtype))
             # Two values become 0 and 1, so that formulas over them can be proved.
-            self.thresholds_[column] = values.mean() if len(values) == 2 else float(shown)
+            cut = (
+                values.mean()
+                if len(values) == 2
+                else shortest_between(values[place - 1], values[place], X.dtype)
+            )
+            self.thresholds_[column], shown = cut, value_text(float(cut))
             self._widths[column] = np.ptp(values) if len(values) == 2 else 2 * X[:, column].std()
             clauses = f"{names[column]} ≤ {shown}", f"{names[column]} > {shown}"
             self._wordings[column] = Wording(clauses[1], clauses=clauses)

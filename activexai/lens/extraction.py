@@ -21,7 +21,7 @@ from activexai.vocab.space import Space
 from activexai.whitebox.exact import NEAR_TIE
 
 DEFAULT_SIZE = 24
-_ERROR = 0.05
+_ERROR, _WANTED_COVERAGE = 0.05, 0.9
 #: Up to so many combinations, trying them all is quicker than reading the network.
 _LISTED = 2**17
 
@@ -51,12 +51,18 @@ def class_rule(
         proved, calls = _proved(reading, formula, label)
         evidence = Evidence("proved", reading.scope, 0.0) if proved else evidence
     formula, rarer = reading.restated(formula), outcomes == (outcomes.mean() <= 0.5)
+    coverage = float(right[rarer].mean()) if rarer.any() else None
+    notes = [f"It agrees with the network on {right.sum():,} of {counted(len(right), 'row')}."]
+    if coverage is not None and coverage < 1:
+        notes.append(f"It covers {coverage:.0%} of the rarer outcome.")
+        if coverage < _WANTED_COVERAGE and evidence.kind == "tested":
+            evidence = Evidence("partial", evidence.scope, reason="it misses too much of the rarer outcome")
     claim = f"label is {quoted(label)}"
     return Rule(
         implies=False,
-        coverage=float(right[rarer].mean()) if rarer.any() else None,
+        coverage=coverage,
         evidence=evidence,
-        notes=(f"It agrees with the network on {right.sum():,} of {counted(len(right), 'row')}.",),
+        notes=tuple(notes),
         calls=len(right) + calls,
         seconds=time.perf_counter() - started,
         **reading.fields(
@@ -75,6 +81,8 @@ def sample_why(
     labels: Sequence[Any] | None = None,
 ) -> Why:
     """Concepts that, as in `sample`, are enough for its class: proved if they are Boolean, else tested on `rows`."""
+    if hasattr(rows, "columns") and hasattr(sample, "keys"):
+        sample = [sample[name] for name in rows.columns]
     names, rows, sample = (
         getattr(rows, "columns", None) if names is None else names,
         as_array(rows),

@@ -50,9 +50,14 @@ class Reading:
         }
         whole = TorchModule(network)
         self.oracle = TorchModule(_Among(network, whole.fitted(torch.tensor(self.rows[0])), self.kept))
-        self.labels = self.oracle.labels = list(
-            range(whole(self.rows[:1]).shape[1]) if labels is None else labels
-        )
+        shape = tuple(whole(self.rows[:1]).shape[1:])
+        if (
+            len(shape) != 1
+            or (labels is None and shape[0] < 2)
+            or (labels is not None and len(labels) != shape[0])
+        ):
+            raise ValueError(f"the network must give one logit for each class, not shape {shape}")
+        self.labels = self.oracle.labels = list(range(shape[0]) if labels is None else labels)
 
     @property
     def scope(self) -> str:

@@ -8,17 +8,19 @@ import numpy as np
 
 from activexai.claims import Claim
 from activexai.evidence import CONFIRMED, Evidence
+from activexai.exhibits import exhibit
 from activexai.inquiry import Inquiry
 from activexai.learn.shrink import shrink
 from activexai.logic.formula import BoolArray
-from activexai.logic.words import listing
+from activexai.logic.words import listing, names
+from activexai.narration import Narrator
 from activexai.oracles.budget import STOPS
 from activexai.oracles.probe import Probe
 from activexai.questions.reasons import explained, findings
 from activexai.reasons.audit import Judgement, judge
 from activexai.reasons.why import Reason, find_why
 from activexai.reasons.why_not import Change
-from activexai.results import Audit, Dependence
+from activexai.results import Audit, Dependence, Why
 from activexai.vocab import Table
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
@@ -56,7 +58,7 @@ def audit(inquiry: Inquiry, claim: Claim, size: int | None) -> Audit:
     if found.repaired is not None:
         facts = findings(inquiry, probe, found.repaired)
         repaired = inquiry.narrator(probe).why(found.repaired, facts)
-    return inquiry.narrator(probe).audit(found, claimed, ranges, repaired, precision, claim.precision)
+    return _told(inquiry.narrator(probe), probe, found, claimed, ranges, repaired, precision, claim.precision)
 
 
 def settled(
@@ -100,17 +102,17 @@ def without(inquiry: Inquiry, protected: Iterable[int]) -> Dependence:
         return find_why(probe, inquiry.checker(probe, exact), inquiry.rng, allowed=allowed, widen=widen)
 
     reason, why, why_not = inquiry.exactly_if_possible(probe, search, everywhere=True), None, None
-    names = listing([inquiry.vocabulary.wording(variable).name for variable in protected])
+    named = listing([inquiry.vocabulary.wording(variable).name for variable in protected])
     avoidable: bool | None
     if reason.obstacle is not None:
         why_not = inquiry.narrator(~probe).why_not(Change(reason.obstacle, reason.evidence))
-        avoidable, sentence = False, f"no why does without {names}. {why_not.sentence[:-1]}"
+        avoidable, sentence = False, f"no why does without {named}. {why_not.sentence[:-1]}"
     else:
         facts = findings(inquiry, probe, reason)
         why = inquiry.narrator(probe).why(reason, facts)
         avoidable = None if reason.evidence.kind == "partial" else True
         settled = "a why does" if avoidable else "it is not settled whether a why does"
-        sentence = f"{settled} without {names}. {why.sentence[:-1]}"
+        sentence = f"{settled} without {named}. {why.sentence[:-1]}"
     inner = why or why_not
     assert inner is not None
     common = inquiry.narrator(probe).common(
@@ -140,3 +142,66 @@ def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box |
         distribution = replace(distribution, box=ranges)
     count = _DRAWS_IF_READ if inquiry.white_box.complete else _DRAWS
     return float(1 - probe.surprises(distribution.draw(inquiry.rng, count)).mean())
+
+
+def _told(
+    narrator: Narrator,
+    probe: Probe,
+    found: Judgement,
+    claimed: BoolArray,
+    ranges: Box | None,
+    repaired: Why | None,
+    precision: float | None,
+    claimed_precision: float | None,
+) -> Audit:
+    vocabulary, centre, row, notes = (
+        probe.caller.vocabulary,
+        probe.distribution.centre,
+        found.counterexample,
+        [],
+    )
+    members, kept = (
+        np.flatnonzero(claimed).tolist(),
+        claimed if found.repaired is None else found.repaired.kept,
+    )
+    spare, added = (
+        narrator.names(vocabulary.reported(np.flatnonzero(some)))
+        for some in (claimed & ~kept, kept & ~claimed)
+    )
+    if row is not None:
+        changes = np.flatnonzero(row != centre).tolist()
+        change = narrator.values(row, changes)
+        if probe.distribution.spread and (row == claimed)[probe.distribution.free].all():
+            change = f"everything else is {narrator.hidden}"
+        notes.append(f"A counterexample: {probe.target.report(probe.answer(row))} if {change}.")
+    if found.verdict == "redundant":
+        dropped = vocabulary.reported(np.flatnonzero(claimed & ~kept)).tolist()
+        notes.append(f"It can do without {names(list(map(vocabulary.wording, dropped)))}.")
+    if repaired is not None and found.verdict in ("incorrect", "redundant"):
+        notes.append(f"Repaired ({repaired.evidence.kind}): {repaired.sentence}")
+    if precision is not None and (row is not None or precision < 1):
+        own = "" if claimed_precision is None else f"; its own figure is {claimed_precision:.0%}"
+        notes.append(f"The answer stays on {precision:.0%} of the draws that meet the claim{own}.")
+    claim = f"because {narrator.values(centre, members, ranges)}" if members else "whatever the input"
+    sentence = f"{found.verdict or 'not settled'}: the claim that {probe.claim} {claim}"
+    conditions = narrator.conditions(centre, members, ranges)
+    reported, changed = (
+        vocabulary.reported(members).tolist(),
+        row if isinstance(vocabulary, Table) else None,
+    )
+    common = narrator.common(
+        sentence, reported, found.evidence, notes, changed=changed, conditions=conditions
+    )
+    return Audit(
+        verdict=found.verdict,
+        label=probe.target.label(probe.answer(centre)),
+        conditions=conditions,
+        exhibits=() if row is None else (exhibit(probe, row),),
+        counterexample=None if row is None else vocabulary.single(row),
+        repaired=repaired,
+        spare=tuple(spare),
+        added=tuple(added),
+        precision=precision,
+        claimed_precision=claimed_precision,
+        **common | {"calls": common["calls"] + (repaired.calls if repaired else 0)},
+    )

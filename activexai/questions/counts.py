@@ -70,7 +70,11 @@ def count(
         if share.inputs or not vocabulary.constraints
         else "the inputs"
     )
-    where += f" where {narrator.claim(claimed, ranges)}" if claimed.any() else ""
+    where += (
+        f" where {narrator.values(probe.distribution.centre, sorted(claim.variables), ranges)}"
+        if claimed.any()
+        else ""
+    )
     kept = "an unknown share" if share.value is None else _percent(1 - share.value)
     bounds = f" ({_percent(1 - share.high)} to {_percent(1 - share.low)})" * (0 < share.high - share.low < 1)
     notes = [] if claim.precision is None else [f"The claim's own figure is {_percent(claim.precision)}."]

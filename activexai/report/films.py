@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from activexai.oracles.targets import quoted
 from activexai.report import stills
-from activexai.report.footage import as_mp4
+from activexai.report.footage import Reel, as_mp4
 from activexai.report.scenes import ClipScene
 from activexai.report.stills import Picture
 from activexai.results import Result, WhyNot
@@ -53,13 +53,14 @@ class Film:
     def panels(self) -> list[list[Picture]]:
         """For each moment, the pictures side by side."""
         scene, moments = self.scene, []
-        whole = scene.footage and scene.footage.frames()
+        reel = (scene.footage and scene.footage.reel()) or Reel(
+            list(scene.originals), scene.periods, scene.segments
+        )
         height, width = scene.frames.shape[1:3]
-        for number, frame in enumerate(frames := whole or list(scene.originals)):
-            share, frame = (number + 0.5) / len(frames), frame[:height, :width]
-            period = int(share * scene.tiles[0]) if whole else int(scene.periods[number])
-            place = scene.nearest(share, period) if whole else number
-            marked = np.isin(scene.owners(place, period), self.result.variables)
+        for number, (whole, period) in enumerate(zip(reel.frames, reel.periods.tolist(), strict=True)):
+            frame, place = whole[:height, :width], scene.nearest((number + 0.5) / len(reel.frames), period)
+            owners = scene.owners(place, period) if reel.segments is None else reel.segments[number]
+            marked = np.isin(owners, self.result.variables)
             if self._comparing:
                 assert scene.blank is not None
                 moments.append(
@@ -137,5 +138,5 @@ class Film:
 def film_of(results: list[Result]) -> bytes:
     """The results one after another."""
     if not (films := list(filter(None, map(Film.of, results)))):
-        raise ValueError("an .mp4 is for an answer about a video")
+        raise ValueError("an .mp4 is for an answer about a video of several frames")
     return as_mp4((frame for film in films for frame in film.titled()), _RATE)

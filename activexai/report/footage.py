@@ -1,12 +1,11 @@
 """A whole video, small enough to keep with a result. It is read from its source only when a report needs it."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,35 +15,44 @@ from activexai.extras import require
 Picture = NDArray[np.uint8]
 
 
+class Reel(NamedTuple):
+    """Frames that are evenly spaced in time, the period of each and, where masks move, its pixels' variables."""
+
+    frames: Sequence[Picture]
+    periods: NDArray[np.intp]
+    segments: NDArray[np.unsignedinteger] | None
+
+
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """Frames that are evenly spaced in time, as the bytes of an MP4 file."""
+    """A reel, with its frames as the bytes of an MP4 file."""
 
     video: NDArray[np.uint8]
+    periods: NDArray[np.intp]
+    segments: NDArray[np.unsignedinteger] | None
 
-    def frames(self) -> list[Picture] | None:
+    def reel(self) -> Reel | None:
         with require("av", "video").open(io.BytesIO(self.video.tobytes()), format="mp4") as container:
-            return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+            frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+        return Reel(frames, self.periods, self.segments)
 
 
 class Unread:
-    def __init__(self, read: Callable[[], Picture]) -> None:
+    def __init__(self, read: Callable[[], Reel]) -> None:
         self._read = read
 
-    def frames(self) -> list[Picture] | None:
-        with suppress(OSError, ValueError):  # the file may be gone, and the model's own frames then stand in
-            return list(self._frames)
+    def reel(self) -> Reel | None:
+        with suppress(
+            OSError, ValueError
+        ):  # the file may be gone or changed; the model's frames then stand in
+            return self._read()
         return None
 
     def stored(self) -> Footage | None:
         with suppress(ModuleNotFoundError):
-            if frames := self.frames():
-                return Footage(np.frombuffer(as_mp4(frames, 10), np.uint8))
+            if reel := self.reel():
+                return Footage(np.frombuffer(as_mp4(reel.frames, 10), np.uint8), reel.periods, reel.segments)
         return None
-
-    @cached_property
-    def _frames(self) -> Picture:
-        return self._read()
 
 
 def as_mp4(frames: Iterable[Picture], rate: float) -> bytes:
