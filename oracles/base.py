@@ -146,6 +146,8 @@ def _has_nan(value: Any) -> bool:
 
 def _labelled(outputs: Any, names: Sequence[Any] | None) -> list[Answer]:
     advice = "to explain a property of such an output, pass a predicate, such as target=above(0.5)"
+    if isinstance(outputs, np.ndarray) and outputs.ndim == 1 and outputs.dtype.kind in "biuU":
+        return [Answer(label, label) for label in outputs.tolist()]
     if any(isinstance(output, dict) for output in outputs):
         raise ValueError(
             "the model returned a dictionary for each input; have it return the label alone, or pass a predicate"

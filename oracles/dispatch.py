@@ -73,7 +73,8 @@ class Dispatcher:
             self.budget.check_calls()
             if self._largest_batch:  # no question can begin without the instance's answer
                 self.budget.check_time()
-            places, pending = np.split(pending, [self._batch_size(vocabulary)])
+            size = self._batch_size(vocabulary)
+            places, pending = pending[:size], pending[size:]
             answers = self._call(vocabulary, points[places])
             if self._cache is not None:
                 self._cache.put([keys[place] for place in places], answers)
@@ -123,7 +124,9 @@ class Dispatcher:
         started = time.perf_counter()
         slow = len(points) * self._seconds_per_call > _WORTH_WORKERS_SECONDS
         workers = min(self._workers, len(points)) if slow else 1
-        batches = [vocabulary.inputs(part) for part in np.array_split(points, workers)]
+        batches = [
+            vocabulary.inputs(part) for part in (np.array_split(points, workers) if workers > 1 else [points])
+        ]
         self.budget.spend(len(points))  # counted first, so that a batch that fails or is interrupted counts
         ask = partial(_ask, labelled=self.labelled)
         parts = [ask(self.oracle, *batches)] if workers == 1 else self._shipped.map(ask, batches, workers)
