@@ -198,3 +198,9 @@ def test_a_new_instance_reaches_the_model_as_it_was_given():
         np.array(["fun", "dull"]), {"long": lambda text: len(text) > 3}, at="a very dull film"
     )
     assert texts.single(texts.distribution.centre) == "a very dull film"
+
+
+def test_a_region_that_is_enough_goes_before_the_background():
+    tiles = VideoTiles(bright_clip(), masks={"actor": ACTOR})
+    why = Explainer(lambda clips: (clips == 255).any(axis=(1, 2, 3)), tiles).why()
+    assert (why.features, why.background_alone) == (("actor",), True)

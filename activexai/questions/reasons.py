@@ -36,7 +36,12 @@ def why(inquiry: Inquiry, smallest: bool, widen: bool) -> Why:
             inquiry.checker(probe, exact, smallest=smallest),
             isinstance(inquiry.vocabulary, Table),
         )
-        return find_why(probe, checker, inquiry.rng, smallest=smallest, widen=widen and table)
+        # Where a named region is enough too, blaming the background would suggest a shortcut that is not needed.
+        background = (
+            inquiry.vocabulary.background if isinstance(inquiry.vocabulary, Tiles) else np.empty(0, bool)
+        )
+        start = ~background if exact and background.any() else None
+        return find_why(probe, checker, inquiry.rng, start=start, smallest=smallest, widen=widen and table)
 
     reason = (
         refined_why(probe, inquiry.tester, inquiry.rng)
