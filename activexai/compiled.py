@@ -8,7 +8,7 @@ import numpy as np
 
 from activexai.evidence import Evidence
 from activexai.logic.formula import IndexArray, Literal, all_of
-from activexai.logic.words import listing
+from activexai.logic.words import capital, listing
 from activexai.oracles.targets import find_label
 from activexai.phrases import Phrases
 from activexai.report.scenes import BitsScene
@@ -148,7 +148,7 @@ class Compiled:
 
     def _common(self, sentence: str, variables: IndexArray, calls: int, seconds: float) -> dict[str, Any]:
         return {
-            "sentence": f"{sentence[:1].upper()}{sentence[1:]}.",
+            "sentence": f"{capital(sentence)}.",
             "evidence": self.evidence,
             "variables": tuple(variables.tolist()),
             "features": tuple(self._vocabulary.wording(variable).name for variable in variables.tolist()),

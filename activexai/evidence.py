@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from activexai.logic.words import counted
+from activexai.logic.words import capital, counted
 
 NOTHING_CHANGED = "nothing tried changed the outcome"
 INTERRUPTED = "interrupted"
@@ -37,8 +37,7 @@ class Evidence:
     @property
     def details(self) -> str:
         """The same, without its first word."""
-        text = str(self).removeprefix(self.kind).lstrip(".:, ")
-        return text[:1].upper() + text[1:]
+        return capital(str(self).removeprefix(self.kind).lstrip(".:, "))
 
     def _claim(self) -> str:
         if self.kind == "proved" and self.agreement is not None:

@@ -60,7 +60,7 @@ def exhibit(
         about = about if len(about) <= _CHANGES_WORDED else about[: 1 + 2 * (variable is None)]
     about = about[:_CHANGES_WORDED]
     rest = len(set(changes) - set(about))
-    state = (vocabulary.wording(0).states or ("",))[0] if probe.distribution.spread else "changed"
+    state = Phrases(vocabulary).hidden if probe.distribution.spread else "changed"
     others = f", with {counted(rest, f'more {vocabulary.noun}')} {state}" * bool(rest)
     route = answer.output.cells if isinstance(answer.output, Route) else None
     if isinstance(vocabulary, Edges) and isinstance(answer.output, tuple):

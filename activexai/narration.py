@@ -13,7 +13,7 @@ from activexai.learn.real_rule import RealRule
 from activexai.learn.relevance import Relevance
 from activexai.learn.rule import Learned
 from activexai.logic.formula import TRUE, BoolArray, Formula
-from activexai.logic.words import counted, listing, names
+from activexai.logic.words import capital, counted, listing, names
 from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import NO_ROUTE
 from activexai.oracles.targets import Label, quoted
@@ -127,7 +127,7 @@ class Narrator(Phrases):
         conditions = self.conditions(self._centre, variables, reason.box)
         outcome, proved = self._probe.claim, reason.evidence.kind == "proved"
         if (remark := self._probe.target.remark(answer)) is not None:
-            self._notes.append(f"{_capital(remark)}.")
+            self._notes.append(f"{capital(remark)}.")
         if variables:
             sentence = (
                 f"{outcome} because {listed(conditions) or self.phrase(self._own, variables, reason.blocks)}"
@@ -260,7 +260,7 @@ class Narrator(Phrases):
             probe.knowledge.assumption(self._vocabulary.noun) if evidence.scope != CONFIRMED else None
         )
         return {
-            "sentence": f"{sentence if starts_with_name else _capital(sentence)}.",
+            "sentence": f"{sentence if starts_with_name else capital(sentence)}.",
             "notes": tuple(notes),
             "evidence": replace(evidence, assumption=assumption, noise=noise.rate if noise.noticed else None),
             "variables": variables,
@@ -372,7 +372,3 @@ class Narrator(Phrases):
 
     def _batch(self, points: Any) -> Any:
         return self._vocabulary.inputs(np.array(points, self._centre.dtype).reshape(-1, len(self._centre)))
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

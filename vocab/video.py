@@ -69,7 +69,10 @@ class VideoTiles(Tiles):
 
     @cached_property
     def layout(self) -> Layout:
-        layout = Layout.even(self.tiles, self._periods, *self.video.shape[1:3])
+        return self._laid_out(self.video.shape[1:3])
+
+    def _laid_out(self, size: tuple[int, ...]) -> Layout:
+        layout = Layout.even(self.tiles, self._periods, *size)
         if self._masks is None:
             return layout
         frames = self._indices, len(self._clip.starts)
@@ -85,7 +88,8 @@ class VideoTiles(Tiles):
         count = min(
             len(clip.starts), _FOOTAGE_FRAMES, math.ceil(_FOOTAGE_RATE * (seconds or len(clip.starts)))
         )
-        read = partial(self._with(_indices=kept_frames(clip, count))._reel, self.layout.parts, self._stride)
+        whole = self._with(_indices=kept_frames(clip, count))
+        read = partial(whole._reel, self.layout.parts, self.video.shape[1:3], self._stride)
         spans = tuple(
             self._when(range(period, period + 1)).removeprefix(" in ") for period in range(self.tiles[0])
         )
@@ -93,11 +97,12 @@ class VideoTiles(Tiles):
             scene, spans=spans, seconds=seconds, footage=Unread(read) if count > len(scene.frames) else None
         )
 
-    def _reel(self, parts: Sequence[tuple[str, int]], stride: int) -> Reel:
+    def _reel(self, parts: Sequence[tuple[str, int]], size: tuple[int, ...], stride: int) -> Reel:
         """These frames, with their regions numbered as in `parts`."""
         frames, segments = self._clip.frames(self._indices, stride), None
-        if (owners := self.layout.segments if parts else None) is not None:
-            numbers = [parts.index(part) if part in parts else len(parts) for part in self.layout.parts]
+        layout = self._laid_out(size)
+        if (owners := layout.segments) is not None:
+            numbers = [parts.index(part) if part in parts else len(parts) for part in layout.parts]
             small = np.array(numbers, np.min_scalar_type(len(parts)))[owners[:, ::stride, ::stride]]
             segments = np.broadcast_to(small, frames.shape[:3])
         return Reel(list(as_rgb(frames, frames)), self._periods, segments)

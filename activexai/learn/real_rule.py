@@ -9,6 +9,7 @@ from activexai.learn.approximate import approximate
 from activexai.learn.culprits import boundaries, culprits
 from activexai.learn.fit import fit
 from activexai.learn.population import Population
+from activexai.learn.rule import WANTED_COVERAGE
 from activexai.learn.sample import Sample, row_groups
 from activexai.logic.formula import FALSE, BoolArray, Formula
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
@@ -19,7 +20,7 @@ _FIRST_DRAWS, _ROUNDS = 64, 10
 #: Binary searches at once, and how many sets of them may try to make the rows consistent.
 _PAIRS, _REFINEMENTS = 4, 6
 _EXACT_PREDICATES, _EVEN_CUTS = 24, 8
-_HUNTING_DRAWS, _WANTED_COVERAGE = 9, 0.9
+_HUNTING_DRAWS = 9
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ class RealRuleLearner:
             _HUNTING_DRAWS / own.mean(), self._probe.distribution.search_length(population.tester.error)
         )
         population.draw(max(0, int(length - (population.known & ~own).sum())), ~own)
-        return self._implies or (self._coverage() or 0) >= _WANTED_COVERAGE
+        return self._implies or (self._coverage() or 0) >= WANTED_COVERAGE
 
     def _coverage(self) -> float | None:
         true = self._claims()[True]

@@ -37,7 +37,7 @@ _APPROXIMATE_ROUNDS = 8
 _FEW_VARIABLES = 64
 # The steps of a binary search resemble each other and crowd the boundary, so they count for little.
 _SEARCH_STEP_WEIGHT = 0.05
-_WANTED_COVERAGE = 0.9
+WANTED_COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,7 @@ class RuleLearner:
         patience = PATIENT if self._distribution.sparse else STRICT
         if self._tester.passes(trial.hunting(), patience):
             coverage = trial.coverage(self._implies or trial.rare)
-            if self._implies or coverage is None or coverage >= _WANTED_COVERAGE:
+            if self._implies or coverage is None or coverage >= WANTED_COVERAGE:
                 return Learned(formula, self._tester.tested(trial.sides), coverage), []
         self._tolerance *= 0.6  # a map's unknown exceptions need more of the error than was left for them
         return None, trial.failures
@@ -215,7 +215,7 @@ class RuleLearner:
         testable = trial.formula.size and not self._implies and not self._distribution.sparse
         if testable and self._tester.passes(trial.hunting(), PATIENT):
             coverage = trial.coverage(trial.rare)
-            if coverage is not None and coverage >= _WANTED_COVERAGE:
+            if coverage is not None and coverage >= WANTED_COVERAGE:
                 return Learned(trial.formula, self._tester.tested(trial.sides), coverage)
         reason = f"no formula of at most {self._max_size} literals was found that fits"
         count = len(self._relevance.variables)

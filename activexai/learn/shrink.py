@@ -54,3 +54,10 @@ def shrink(
         # Every success forces another pass, so those that came closest are tried first.
         changes, run = np.array(sorted(fewer, key=lambda variable: -margins.get(variable, 0)), np.intp), 1
     return changes
+
+
+def shrunk(probe: Probe, row: Point) -> Point:
+    """An input that satisfies the probe, brought back towards the instance until every change is needed."""
+    return probe.distribution.taking(
+        row, shrink(probe, np.flatnonzero(row != probe.distribution.centre), row)
+    )

@@ -11,6 +11,7 @@ import torch
 from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.explainer import Explainer
 from activexai.learn.disjunction import short_disjunction
+from activexai.learn.rule import WANTED_COVERAGE
 from activexai.lens.reading import Names, Reading, as_array
 from activexai.logic.formula import BoolArray, Formula, Literal, all_of
 from activexai.logic.words import counted
@@ -21,7 +22,7 @@ from activexai.vocab.space import Space
 from activexai.whitebox.exact import NEAR_TIE
 
 DEFAULT_SIZE = 24
-_ERROR, _WANTED_COVERAGE = 0.05, 0.9
+_ERROR = 0.05
 #: Up to so many combinations, trying them all is quicker than reading the network.
 _LISTED = 2**17
 
@@ -55,7 +56,7 @@ def class_rule(
     notes = [f"It agrees with the network on {right.sum():,} of {counted(len(right), 'row')}."]
     if coverage is not None and coverage < 1:
         notes.append(f"It covers {coverage:.0%} of the rarer outcome.")
-        if coverage < _WANTED_COVERAGE and evidence.kind == "tested":
+        if coverage < WANTED_COVERAGE and evidence.kind == "tested":
             evidence = Evidence("partial", evidence.scope, reason="it misses too much of the rarer outcome")
     claim = f"label is {quoted(label)}"
     return Rule(

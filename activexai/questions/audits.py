@@ -10,7 +10,7 @@ from activexai.claims import Claim
 from activexai.evidence import CONFIRMED, Evidence
 from activexai.exhibits import exhibit
 from activexai.inquiry import Inquiry
-from activexai.learn.shrink import shrink
+from activexai.learn.shrink import shrunk
 from activexai.logic.formula import BoolArray
 from activexai.logic.words import listing, names
 from activexai.narration import Narrator
@@ -130,16 +130,14 @@ def _changing_only(inquiry: Inquiry, probe: Probe, allowed: BoolArray) -> Point 
     with suppress(*STOPS):
         if len(found := (rows := distribution.draw(inquiry.rng, _DRAWS))[~probe(rows)]):
             probe.doubt(found[0], distribution.centre)
-            return distribution.taking(
-                found[0], shrink(~probe, np.flatnonzero(found[0] != distribution.centre), found[0])
-            )
+            return shrunk(~probe, found[0])
     return None
 
 
 def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box | None) -> float:
     distribution = probe.distribution.keeping(claimed)
     if ranges is not None and isinstance(distribution, Donors):
-        distribution = replace(distribution, box=ranges)
+        distribution = distribution.within(ranges)
     count = _DRAWS_IF_READ if inquiry.white_box.complete else _DRAWS
     return float(1 - probe.surprises(distribution.draw(inquiry.rng, count)).mean())
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from activexai.evidence import Evidence
-from activexai.learn.shrink import shrink
+from activexai.learn.shrink import shrunk
 from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import STOPS, stop_reason
 from activexai.oracles.probe import Probe
@@ -42,8 +42,7 @@ def judge(
     if row is not None:
         if not (checker.exact or probe.distribution.spread):
             with suppress(*STOPS):
-                changes = shrink(~probe, np.flatnonzero(row != probe.distribution.centre), row)
-                row = probe.distribution.taking(row, changes)
+                row = shrunk(~probe, row)
         checker.ranges = None
         repaired = find_why(probe, checker, rng, start=claimed, widen=ranges is not None)
         return Judgement("incorrect", evidence, row, repaired)

@@ -7,7 +7,7 @@ import numpy as np
 from activexai.evidence import CONFIRMED, Evidence
 from activexai.learn.culprits import culprits
 from activexai.learn.ranking import support
-from activexai.learn.shrink import shrink
+from activexai.learn.shrink import shrunk
 from activexai.learn.surrogate import Surrogate
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.oracles.probe import Probe
@@ -37,9 +37,7 @@ class Guide(ABC):
         probe, centre = self._probe, self._probe.distribution.centre
         if not probe.holds(row := np.where(self._allowed, centre, counterexample)):
             probe.doubt(row)
-            raise Obstructed(
-                probe.distribution.taking(row, shrink(~probe, np.flatnonzero(row != centre), row))
-            )
+            raise Obstructed(shrunk(~probe, row))
         return self._chosen(counterexample, kept)
 
     def weakest_first(self, kept: BoolArray) -> IndexArray:

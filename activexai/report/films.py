@@ -9,9 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from activexai.oracles.targets import quoted
 from activexai.report import stills
-from activexai.report.footage import Reel, as_mp4
+from activexai.report.footage import Picture, Reel, as_mp4
 from activexai.report.scenes import ClipScene
-from activexai.report.stills import Picture
 from activexai.results import Result, WhyNot
 
 _ARRAY_RATE, _LONGEST_SECONDS = 4, 60
@@ -111,11 +110,8 @@ class Film:
             )
             if font.getlength(caption) < step:
                 pen.text((left, bar + _LINE), caption, "black", font)
-        for tick in range(
-            count := max(
-                len(moments) if self.seconds * _RATE < len(moments) else 1, round(self.seconds * _RATE)
-            )
-        ):
+        count = max(len(moments), round(self.seconds * _RATE))
+        for tick in range(count):
             frame = card.copy()
             for place, picture in enumerate(moments[tick * len(moments) // count]):
                 scale = min((slot - _MARGIN) / picture.shape[1], _PANEL_HEIGHT / picture.shape[0])

@@ -1,6 +1,5 @@
 """One HTML page that needs no network. The template escapes all text."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -8,10 +7,9 @@ from typing import Any
 import jinja2
 
 from activexai.logic.formula import AtLeast, Formula, Gate, Literal, Parity
-from activexai.logic.words import counted, gate_name
+from activexai.logic.words import capital, counted, gate_name
 from activexai.report import sketches, stills
 from activexai.report.films import Film
-from activexai.report.scenes import TextScene
 from activexai.results import Result, Rule
 
 _MEANINGS = {
@@ -46,7 +44,6 @@ def _templates() -> jinja2.Environment:
         "switches": _switches,
         "as_data": _as_data,
         "player": _player,
-        "pieces": _pieces,
         "sketch": sketches.sketch,
         "strip": stills.strip,
         "as_uri": stills.as_uri,
@@ -62,7 +59,7 @@ def _plainly(result: Result) -> str:
     return (
         f"If {result.formula}, then {claim}."
         if result.implies
-        else f"{claim[:1].upper()}{claim[1:]} exactly when {result.formula}."
+        else f"{capital(claim)} exactly when {result.formula}."
     )
 
 
@@ -72,14 +69,6 @@ def _player(result: Result) -> tuple[Film, str, str] | None:
             video, poster = film.bare()
             return film, stills.data_uri("video/mp4", video), stills.as_uri(poster)
     return None
-
-
-def _pieces(scene: TextScene, variables: Sequence[int]) -> Iterator[tuple[str, bool]]:
-    done = 0
-    for start, end in (scene.spans[variable] for variable in variables):
-        yield from ((scene.text[done:start], False), (scene.text[start:end], True))
-        done = end
-    yield scene.text[done:], False
 
 
 def _switches(formula: Formula) -> dict[int, list[str]]:

@@ -1,5 +1,6 @@
 """What a picture of a result shows, kept as plain data so that a saved result draws without the model."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,6 +72,14 @@ class TextScene:
     text: str
     #: Where each word starts and ends.
     spans: tuple[tuple[int, int], ...]
+
+    def pieces(self, variables: Iterable[int]) -> Iterator[tuple[str, bool]]:
+        """The text in order, each piece with whether it is one of these words."""
+        done = 0
+        for start, end in (self.spans[variable] for variable in variables):
+            yield from ((self.text[done:start], False), (self.text[start:end], True))
+            done = end
+        yield self.text[done:], False
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from activexai.report.scenes import GraphScene, MapScene
 from activexai.report.stills import as_uri
 
-_MIN_MAP_VIEW, _GRAPH_SIDE, _NAMED_NODES, _EXACT_LAYOUT = 16, 40, 40, 300
+_MIN_MAP_VIEW, _GRAPH_SIDE, NAMED_NODES, _EXACT_LAYOUT = 16, 40, 40, 300
 
 
 @dataclass
@@ -94,6 +94,6 @@ def _of_graph(scene: GraphScene, variables: Sequence[int]) -> Sketch:
         (name, places[node, 0], places[node, 1])
         for name, node in (*ends, *(("via", node) for node in scene.via))
     ]
-    if len(places) <= _NAMED_NODES:
+    if len(places) <= NAMED_NODES:
         drawn.names = [(name, x, y) for name, (x, y) in zip(scene.nodes, places.tolist(), strict=True)]
     return drawn

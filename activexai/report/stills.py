@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from activexai.report.footage import Picture
 from activexai.report.scenes import ClipScene
-
-Picture = NDArray[np.uint8]
 
 _DIMMED, _LIFT, _OUTLINE = 0.4, 20, (240, 228, 66)
 _LEAST_SIDE = 320

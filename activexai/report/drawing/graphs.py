@@ -7,10 +7,10 @@ from matplotlib.collections import LineCollection
 
 from activexai.report.drawing import BLUE, GREEN, LABEL, ORANGE, RED, YELLOW, legend
 from activexai.report.scenes import GraphScene
-from activexai.report.sketches import node_places
+from activexai.report.sketches import NAMED_NODES, node_places
 from activexai.results import Result, WhyNot
 
-_NAMED_NODES, _NAMED_ROADS = 40, 12
+_NAMED_ROADS = 12
 
 
 def height(result: Result) -> float:
@@ -39,7 +39,7 @@ def draw(ax: Axes, result: Result) -> None:
     if scene.via:
         ax.plot(*places[list(scene.via)].T, "D", ms=8, mfc=YELLOW, mec="black", label="asked about")
     text: dict[str, Any] = {"textcoords": "offset points", "bbox": LABEL, "fontsize": 9, "parse_math": False}
-    if len(places) <= _NAMED_NODES:
+    if len(places) <= NAMED_NODES:
         ax.plot(*places.T, ".", color="#555555", zorder=1.5)
         for name, place in zip(scene.nodes, places, strict=True):
             ax.annotate(name, place, (7, 7), **text)

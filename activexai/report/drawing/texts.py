@@ -56,9 +56,5 @@ def _lines(result: Result) -> list[list[Piece]]:
 def _pieces(result: Result) -> Iterator[tuple[str, bool]]:
     scene = result.scene
     assert isinstance(scene, TextScene)
-    done = 0
-    for start, end in (*(scene.spans[variable] for variable in result.variables), (len(scene.text),) * 2):
-        yield from ((text, False) for text in re.findall(r"\s+|\S{1,40}", scene.text[done:start]))
-        if end > start:
-            yield scene.text[start:end], True
-        done = end
+    for text, marked in scene.pieces(result.variables):
+        yield from ((part, marked) for part in ([text] if marked else re.findall(r"\s+|\S{1,40}", text)))
