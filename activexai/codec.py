@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from activexai.report.footage import Unread
 from activexai.vocab.conditions import FEW_CATEGORIES, is_missing
+from activexai.vocab.footage import Unread
 
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
 

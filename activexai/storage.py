@@ -9,10 +9,10 @@ from typing import Any, get_args
 from activexai.codec import Codec
 from activexai.evidence import Evidence
 from activexai.logic.formula import AtLeast, Literal, Parity, Wording
-from activexai.report.footage import Footage
-from activexai.report.scenes import Exhibit, Profile, Scene
 from activexai.results import BackgroundRate, Result
 from activexai.vocab.conditions import Condition
+from activexai.vocab.footage import Footage
+from activexai.vocab.scenes import Exhibit, Profile, Scene
 
 FORMAT_VERSION = 1
 _RESULTS = Result.__subclasses__()

@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 
 from activexai.logic.formula import IndexArray, Wording
-from activexai.report.scenes import BitsScene, Scene
 from activexai.vocab.box import Box
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Distribution, Point
+from activexai.vocab.scenes import BitsScene, Scene
 
 
 class Vocabulary(ABC):

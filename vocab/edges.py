@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted
-from activexai.report.scenes import GraphScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
+from activexai.vocab.scenes import GraphScene
 
 Edge = tuple[Any, ...]
 

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
-from activexai.report.scenes import MapScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.layouts import nested_blocks
+from activexai.vocab.scenes import MapScene
 
 Cell = tuple[int, int]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from activexai.report.scenes import Profile
 from activexai.vocab.box import MISSING
 from activexai.vocab.conditions import Condition, is_missing, value_text
 from activexai.vocab.distribution import Point
+from activexai.vocab.scenes import Profile
 
 _BARS, _CATEGORIES = 24, 12
 

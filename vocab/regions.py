@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted
-from activexai.report.scenes import MapScene
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.grid import Grid, as_cell
+from activexai.vocab.scenes import MapScene
 
 
 class Regions(Grid):

@@ -12,7 +12,6 @@ import numpy as np
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted
-from activexai.report.scenes import Profile, TableScene
 from activexai.vocab import profiles
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.box import MISSING, Box
@@ -21,6 +20,7 @@ from activexai.vocab.conditions import Condition, is_missing, value_text
 from activexai.vocab.distribution import Point
 from activexai.vocab.donors import Donors
 from activexai.vocab.one_hot import NO_DUMMY, Dummies, find_dummies
+from activexai.vocab.scenes import Profile, TableScene
 
 Constraint = str | Callable[[Any], Any]
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted, names
-from activexai.report.scenes import ClipScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.fills import PLAIN_FILLS, Fill, as_rgb, fill_name, filling, white_level
 from activexai.vocab.layouts import BACKGROUND, Layout, nested_blocks
+from activexai.vocab.scenes import ClipScene
 
 _PICTURED_FRAMES, _PICTURED_PIXELS = 8, 480
 _UNSEEN_LISTED, _SLABS_TRIED = 16, 64

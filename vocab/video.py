@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.logic.words import counted
-from activexai.report.footage import Reel, Unread
-from activexai.report.scenes import ClipScene
 from activexai.vocab.clips import FileClip, kept_frames, open_clip
 from activexai.vocab.fills import Fill, as_rgb, filling, known_fill
+from activexai.vocab.footage import Reel, Unread
 from activexai.vocab.layouts import Layout
 from activexai.vocab.masks import Mask, read_mask
+from activexai.vocab.scenes import ClipScene
 from activexai.vocab.tiles import Tiles
 
 _FOOTAGE_RATE, _FOOTAGE_FRAMES = 12, 240

@@ -8,9 +8,9 @@ import numpy as np
 
 from activexai.logic.formula import BoolArray, Wording
 from activexai.logic.words import counted
-from activexai.report.scenes import TextScene
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
+from activexai.vocab.scenes import TextScene
 
 # Scripts without spaces count by the character, and so do emoji. Marks belong to the letter before them.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"

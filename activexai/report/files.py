@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from activexai.logic.words import listing
-from activexai.report.writing import write_whole
 from activexai.results import Result
 from activexai.storage import to_json
+from activexai.writing import write_whole
 
 SUFFIXES = (".png", ".svg", ".pdf", ".html", ".json", ".mp4")
 

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from activexai.oracles.targets import quoted
 from activexai.report import stills
-from activexai.report.footage import Picture, Reel, as_mp4
-from activexai.report.scenes import ClipScene
 from activexai.results import Result, WhyNot
+from activexai.vocab.footage import Picture, Reel, as_mp4
+from activexai.vocab.scenes import ClipScene
 
 _ARRAY_RATE, _LONGEST_SECONDS = 4, 60
 _WIDTH, _PANEL_HEIGHT, _RATE, _MARGIN, _LINE, _TITLE_LINES = 960, 420, 15, 16, 24, 4

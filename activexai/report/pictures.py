@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from activexai.report.drawing import WIDTH, audits, clips, formulas, graphs, maps, surveys, tables, texts
-from activexai.report.scenes import ClipScene, GraphScene, MapScene, TableScene, TextScene
 from activexai.results import Audit, Result, Survey
+from activexai.vocab.scenes import ClipScene, GraphScene, MapScene, TableScene, TextScene
 
 _DRAWINGS = {ClipScene: clips, GraphScene: graphs, MapScene: maps, TableScene: tables, TextScene: texts}
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from activexai.report.scenes import GraphScene, MapScene
 from activexai.report.stills import as_uri
+from activexai.vocab.scenes import GraphScene, MapScene
 
 _MIN_MAP_VIEW, _GRAPH_SIDE, NAMED_NODES, _EXACT_LAYOUT = 16, 40, 40, 300
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from activexai.report.footage import Picture
-from activexai.report.scenes import ClipScene
+from activexai.vocab.footage import Picture
+from activexai.vocab.scenes import ClipScene
 
 _DIMMED, _LIFT, _OUTLINE = 0.4, 20, (240, 228, 66)
 _LEAST_SIDE = 320
@@ -22,12 +22,16 @@ def enlarged(values: NDArray[Any]) -> NDArray[Any]:
     return values.repeat(factor, axis=0).repeat(factor, axis=1)
 
 
+def dimmed(frame: Picture, marked: NDArray[np.bool_]) -> Picture:
+    """Darker outside the marked pixels, and a little grey, since dimming alone would not show on black."""
+    return np.where(marked[..., None], frame, (_DIMMED * np.arange(256) + _LIFT).astype(np.uint8)[frame])
+
+
 def lit(frame: Picture, marked: NDArray[np.bool_]) -> Picture:
     from scipy.ndimage import minimum_filter
 
     frame, marked = enlarged(frame), enlarged(marked)
-    # Dimming alone would not show on black.
-    picture = np.where(marked[..., None], frame, (_DIMMED * np.arange(256) + _LIFT).astype(np.uint8)[frame])
+    picture = dimmed(frame, marked)
     picture[marked & ~minimum_filter(marked, 5, mode="constant")] = _OUTLINE
     return picture
 

@@ -9,11 +9,11 @@ from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
 from activexai.report.drawing import WIDTH, YELLOW
-from activexai.report.scenes import ClipScene
+from activexai.report.stills import dimmed
 from activexai.results import Result, WhyNot
+from activexai.vocab.scenes import ClipScene
 
 _FRAMES_PER_ROW = 4
-_DIMMED = 0.4
 _TALLEST = 6.5
 
 
@@ -34,8 +34,7 @@ def draw(ax: Axes, result: Result) -> None:
     for place, frame in enumerate(scene.frames):
         left, top = place % across * step_x, place // across * step_y
         marked = np.isin(scene.owners(place), result.variables)
-        # Dimming alone would not show on black.
-        picture = np.where(marked[..., None] | (not lighting), frame / 255, _DIMMED * frame / 255 + 0.08)
+        picture = (dimmed(frame, marked) if lighting else frame) / 255
         ax.imshow(picture, extent=(left, left + columns, top + rows, top))
         ax.text(left, top + 1.02 * rows, scene.captions[place], va="top", fontsize=9)
         style: dict[str, Any] = {"colors": YELLOW, "lw": 1.5} if lighting else {"colors": "white", "lw": 0.6}

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from activexai.report.drawing import BLUE, GREEN, LABEL, ORANGE, RED, YELLOW, legend
-from activexai.report.scenes import GraphScene
 from activexai.report.sketches import NAMED_NODES, node_places
 from activexai.results import Result, WhyNot
+from activexai.vocab.scenes import GraphScene
 
 _NAMED_ROADS = 12
 

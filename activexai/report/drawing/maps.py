@@ -6,9 +6,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Rectangle
 
 from activexai.report.drawing import BLUE, GREEN, LABEL, ORANGE, RED, SKY, YELLOW, legend
-from activexai.report.scenes import MapScene
 from activexai.report.sketches import map_cells, map_view
 from activexai.results import Result, WhyNot
+from activexai.vocab.scenes import MapScene
 
 
 def height(result: Result) -> float:

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from activexai.report.drawing import BLUE, RED
-from activexai.report.scenes import Profile, TableScene
 from activexai.results import Result, WhyNot
+from activexai.vocab.scenes import Profile, TableScene
 
 _ACROSS, _ROW_INCHES = 3, 2.1
 

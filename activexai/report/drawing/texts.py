@@ -8,8 +8,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from activexai.report.drawing import ORANGE, WIDTH, YELLOW
-from activexai.report.scenes import TextScene
 from activexai.results import Result, WhyNot
+from activexai.vocab.scenes import TextScene
 
 _FONT = FontProperties(size=11)
 _LINE_POINTS, _MAX_LINES = 72 * (WIDTH - 0.6), 40

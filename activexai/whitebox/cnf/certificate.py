@@ -9,8 +9,8 @@ from pathlib import Path
 
 from activexai.logic.formula import Formula
 from activexai.logic.sat import Solver
-from activexai.report.writing import write_whole
 from activexai.whitebox.cnf.model import ModelCNF, dimacs
+from activexai.writing import write_whole
 
 _SEAL = b"c sha256 "
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from activexai.logic.sat import Solver
-from activexai.report.writing import write_whole
 from activexai.vocab.distribution import Point
 from activexai.whitebox.encoding import Encoding
+from activexai.writing import write_whole
 
 
 @dataclass(frozen=True)
