@@ -1,0 +1,1 @@
+"""Generated models, proved through the public API and checked against their own `predict` or `forward`."""
