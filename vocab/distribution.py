@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -80,11 +80,15 @@ class Distribution:
         row[variables] = source[variables]
         return row
 
-    def keeping(self, kept: BoolArray) -> Distribution:
+    def keeping(self, kept: BoolArray) -> Self:
         return replace(self, free=self.free & ~kept)
 
     def draw(self, rng: np.random.Generator, count: int) -> Point:
         return self.draw_at(rng, rng.choice(self.rates, count))
+
+    def independent(self, rng: np.random.Generator, count: int) -> Point:
+        """Draws that a test can count, and so fewer than `count` where constraints leave hardly any."""
+        return self.draw(rng, count)
 
     def draw_at(self, rng: np.random.Generator, rates: NDArray[np.float64]) -> BoolArray:
         rows = np.empty((len(rates), len(self.centre)), bool)

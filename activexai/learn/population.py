@@ -23,6 +23,8 @@ class Population:
         self.probe, self.tester, self.rng = probe, tester, rng
         self.rows = probe.distribution.rows
         self.known, self.outcomes = np.zeros(len(self.rows), bool), np.zeros(len(self.rows), bool)
+        #: The rows that were known when the last claim was made. It was chosen to suit them.
+        self.fitted = self.known.copy()
 
     def label(self, places: IndexArray) -> BoolArray:
         self.outcomes[places] = self.probe(self.rows[places])
@@ -46,13 +48,13 @@ class Population:
     def judge(self, claims: dict[bool, BoolArray]) -> Evidence | None:
         """The evidence that each outcome's rows have it, or `None` if they fail."""
         counted, sides, wrong = 0, [], [0.0]
+        self.fitted = self.known.copy()
         for outcome, rows in claims.items():
             if (rows & ~self.known).sum() > _CENSUS_CALLS / self.tester.limit:
                 sides.append(self._side(outcome, rows))
                 continue
-            for part in np.array_split(
-                places := np.flatnonzero(rows), math.ceil(len(places) / (4 * _BATCH)) or 1
-            ):
+            places = self.rng.permutation(np.flatnonzero(rows))
+            for part in np.array_split(places, math.ceil(len(places) / (4 * _BATCH)) or 1):
                 self.label(part)
                 if (self.outcomes != outcome)[rows & self.known].sum() > self.tester.limit * len(places):
                     return None
@@ -69,17 +71,16 @@ class Population:
             measure(sides)
         return self.tester.partial(reason, sides)
 
-    def share(self, rows: BoolArray, outcome: bool) -> float | None:
-        """An estimate of how many of the rows have the outcome."""
-        seen = rows & self.known
-        return float((self.outcomes[seen] == outcome).mean()) if seen.any() else None
+    def fair_sample(self, rows: BoolArray) -> BoolArray:
+        """All of the rows if they are known, and else those that were drawn after the last claim was made."""
+        return rows if self.known[rows].all() else rows & self.known & ~self.fitted
 
     def coverage(self, rows: BoolArray, outcome: bool) -> float | None:
         """An estimate of the share of this outcome that falls among the rows."""
-        inside, outside = self.share(rows, outcome), self.share(~rows, outcome) if not rows.all() else 0
+        inside, outside = self._count(rows, outcome), self._count(~rows, outcome)
         if inside is None or outside is None or not inside + outside:
             return None
-        return float(inside * rows.mean() / (inside * rows.mean() + outside * (~rows).mean()))
+        return inside / (inside + outside)
 
     def conflict(self, bits: BoolArray) -> tuple[int, int] | None:
         """Two known rows with the same bits, the first without the outcome and the second with it."""
@@ -90,6 +91,14 @@ class Population:
                 return (other, place) if outcome else (place, other)
             first.setdefault((key, outcome), place)
         return None
+
+    def _count(self, rows: BoolArray, outcome: bool) -> float | None:
+        """About how many of the rows have the outcome. Those that a claim was fitted to speak only for themselves."""
+        has, others = self.outcomes == outcome, rows & ~self.fitted
+        count, fresh = float(has[rows & self.fitted].sum()), has[others & self.known]
+        if not others.any():
+            return count
+        return count + float(others.sum() * fresh.mean()) if len(fresh) else None
 
     def _side(self, outcome: bool, rows: BoolArray) -> Side:
         places = np.flatnonzero(rows)

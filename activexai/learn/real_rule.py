@@ -1,5 +1,6 @@
 """A rule about real inputs, in predicates. A table's are found as they turn out to matter."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from activexai.learn.fit import fit
 from activexai.learn.population import Population
 from activexai.learn.rule import WANTED_COVERAGE
 from activexai.learn.sample import Sample, row_groups
+from activexai.learn.sides import DRAWS_PER_RARE_CASE
 from activexai.logic.formula import FALSE, BoolArray, Formula
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.vocab.distribution import Point
@@ -20,7 +22,6 @@ _FIRST_DRAWS, _ROUNDS = 64, 10
 #: Binary searches at once, and how many sets of them may try to make the rows consistent.
 _PAIRS, _REFINEMENTS = 4, 6
 _EXACT_PREDICATES, _EVEN_CUTS = 24, 8
-_HUNTING_DRAWS = 9
 
 
 @dataclass(frozen=True)
@@ -136,10 +137,12 @@ class RealRuleLearner:
         """A formula that lacks one cause of a rare outcome passes a test, so the other side is searched further."""
         population, true = self._population, self._claims()[True]
         own = true if self._implies or true.mean() <= 0.5 else ~true
+        others = ~own & ~population.fitted
         length = min(
-            _HUNTING_DRAWS / own.mean(), self._probe.distribution.search_length(population.tester.error)
+            DRAWS_PER_RARE_CASE * others.sum() / max(1, own.sum()),
+            self._probe.distribution.search_length(population.tester.error),
         )
-        population.draw(max(0, int(length - (population.known & ~own).sum())), ~own)
+        population.draw(max(0, math.ceil(length) - int(population.known[others].sum())), others)
         return self._implies or (self._coverage() or 0) >= WANTED_COVERAGE
 
     def _coverage(self) -> float | None:

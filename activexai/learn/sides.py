@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,18 @@ from activexai.logic.formula import BoolArray, Formula
 from activexai.vocab.distribution import Distribution, Region
 
 # With this many draws for each expected case of the rarer outcome, one miss means it is 90% accounted for.
-_DRAWS_PER_RARE_CASE = 9
+DRAWS_PER_RARE_CASE = 9
+
+
+@dataclass
+class _Remainder(Side):
+    """What is drawn of a side, of which the share `known` is counted as wrong."""
+
+    known: float = 0
+
+    @property
+    def rate(self) -> float:
+        return self.known + (1 - self.known) * super().rate
 
 
 class TwoSides:
@@ -34,20 +46,20 @@ class TwoSides:
         self._most_draws = distribution.search_length(error)
         self._by_value: dict[bool, Side] = {}
         self._chance: dict[bool, float] = {}
-        self._known: dict[bool, float] = {}
         for value in (True, False):
             claim = formula if value else ~formula
             region = Region(distribution, claim)
-            self._chance[value], self._known[value] = region.chance, 0.0
+            self._chance[value], known = region.chance, 0.0
             if not region.chance:
                 continue
             if fuller is not None and fuller != formula:
                 region = Region(distribution, claim & (fuller if value else ~fuller))
-                self._known[value] = max(0.0, 1 - region.chance / self._chance[value])
-            self._by_value[value] = Side(
+                known = max(0.0, 1 - region.chance / self._chance[value])
+            self._by_value[value] = _Remainder(
                 draw=lambda count, region=region: region.draw(rng, count),  # type: ignore[misc]
                 wrong=lambda rows, value=value: surprises(rows, value),  # type: ignore[misc]
-                limit=(error - self._known[value]) / (1 - self._known[value]),
+                limit=(error - known) / (1 - known),
+                known=known,
             )
         self.rare = self._chance[True] <= self._chance[False]
 
@@ -88,8 +100,7 @@ class TwoSides:
 
     def _draws_to_cover(self, value: bool) -> float:
         odds = self._chance[not value] / self._chance[value] if self._chance[value] else math.inf
-        return _DRAWS_PER_RARE_CASE * odds
+        return DRAWS_PER_RARE_CASE * odds
 
     def _error(self, value: bool) -> float:
-        known = self._known[value]
-        return known + (1 - known) * sum(side.rate for side in self.only(value))
+        return sum(side.rate for side in self.only(value))

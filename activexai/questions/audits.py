@@ -134,12 +134,12 @@ def _changing_only(inquiry: Inquiry, probe: Probe, allowed: BoolArray) -> Point 
     return None
 
 
-def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box | None) -> float:
+def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box | None) -> float | None:
     distribution = probe.distribution.keeping(claimed)
     if ranges is not None and isinstance(distribution, Donors):
         distribution = distribution.within(ranges)
-    count = _DRAWS_IF_READ if inquiry.white_box.complete else _DRAWS
-    return float(1 - probe.surprises(distribution.draw(inquiry.rng, count)).mean())
+    rows = distribution.independent(inquiry.rng, _DRAWS_IF_READ if inquiry.white_box.complete else _DRAWS)
+    return float(1 - probe.surprises(rows).mean()) if len(rows) else None
 
 
 def _told(

@@ -14,7 +14,7 @@ from activexai.learn.real_rule import RealRuleLearner
 from activexai.learn.trial import BRISK, Side
 from activexai.logic.formula import BoolArray, Formula
 from activexai.narration import Findings
-from activexai.oracles.budget import STOPS, stop_reason
+from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
 from activexai.reasons.real import nearest_other, real_why
 from activexai.reasons.why import Reason
@@ -23,6 +23,7 @@ from activexai.results import Relevant, Rule, Validation, Why, WhyNot
 from activexai.vocab import Table
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Point
+from activexai.vocab.donors import accepted
 from activexai.vocab.examples import Examples
 from activexai.vocab.predicates import Cuts, Given, Predicates
 
@@ -54,12 +55,12 @@ def why(inquiry: Inquiry) -> Why:
     kept, box = np.isin(np.arange(len(table)), [predicates.variables[index] for index in real.kept]), None
     if isinstance(predicates, Cuts):
         box = predicates.around(centre, real.kept)
-    asked = int((real.rows & population.known).sum())
+    asked = population.outcomes[population.fair_sample(real.rows)]
     found = Findings(
         coverage=float(real.rows.mean()),
         rows=int(real.rows.sum()),
-        precision=population.share(real.rows, True),
-        rows_asked=asked,
+        precision=float(asked.mean()) if len(asked) else None,
+        rows_asked=len(asked),
         conflict=real.conflict,
     )
     return inquiry.narrator(probe).why(Reason(kept, real.evidence, box=box), found)
@@ -113,13 +114,18 @@ def relevant(inquiry: Inquiry, max_variables: int) -> Relevant:
     population, witnesses = population_of(inquiry, probe), dict[int, tuple[Point, Point]]()
     rows, tester, sides = population.rows, population.tester, list[Side]()
 
-    def pairs(count: int) -> Point:
-        first, second = rows[rng.integers(len(rows), size=(2, count))]
+    def possible_pairs(count: int) -> Point:
+        places = rng.integers(len(rows), size=count)
+        first, second = rows[places], rows[places - rng.integers(1, len(rows), size=count)]
         mixed = np.where(
             ~probe.distribution.free | np.isin(np.arange(rows.shape[1]), list(witnesses)), first, second
         )
-        possible = (inquiry.vocabulary.as_asked(mixed) == mixed).all(axis=1)
-        return np.stack([first, np.where(possible[:, None], mixed, first)], axis=1)
+        return np.stack([first, mixed], axis=1)[(inquiry.vocabulary.as_asked(mixed) == mixed).all(axis=1)]
+
+    def pairs(count: int) -> Point:
+        if len(drawn := accepted(possible_pairs, count)) < count:
+            raise Stopped("the constraints leave too few ways to mix two rows")
+        return drawn
 
     def differ(drawn: Point) -> BoolArray:
         return np.asarray(np.not_equal(*probe(np.vstack([drawn[:, 0], drawn[:, 1]])).reshape(2, -1)))

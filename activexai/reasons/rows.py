@@ -1,19 +1,20 @@
 """The sampling checker for tables, which asks in few batches and can widen a why's values to intervals."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from activexai.evidence import NOTHING_CHANGED, Evidence
 from activexai.learn.search import find
-from activexai.learn.trial import BRISK
+from activexai.learn.trial import BRISK, Side
 from activexai.logic.formula import BoolArray
 from activexai.logic.words import counted
 from activexai.oracles.budget import STOPS, Stopped
 from activexai.reasons.sampling import Sampling
 from activexai.reasons.trimming import Trimmer
 from activexai.vocab.box import Box
-from activexai.vocab.distribution import Point
+from activexai.vocab.distribution import Distribution, Point
 from activexai.vocab.donors import Donors
 
 # An estimator takes about as long over one row as over a hundred.
@@ -61,12 +62,23 @@ class RowSampling(Sampling):
         donors = self._distribution
         assert isinstance(donors, Donors)
         if donors.possible is not None:
-            fitting = int(donors.possible(np.where(kept, donors.centre, donors.rows)).sum())
+            fitting = len(donors.keeping(kept).fitting)
             if fitting < min(_FEWEST_DONORS, len(donors.rows) / 4):
                 raise Stopped(
                     f"the constraints leave {counted(fitting, 'row')} to test it on; ask for a realistic why"
                 )
         return None
+
+    def _new_side(self, distribution: Distribution) -> Side:
+        assert isinstance(distribution, Donors)
+        side = super()._new_side(distribution)
+
+        def draw(count: int) -> Point:
+            if len(rows := distribution.independent(self._rng, count)) < count:
+                raise Stopped("the constraints leave too few rows to test its intervals on")
+            return rows
+
+        return side if distribution.box is None else replace(side, draw=draw)
 
     def widened(self, kept: BoolArray) -> Box | None:
         """Trim each number's range where draws fail, until a test of draws from all of the ranges passes."""
