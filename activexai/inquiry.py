@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
+from activexai.evidence import INTERRUPTED
 from activexai.learn.relevance import Relevance
 from activexai.learn.trial import Tester
 from activexai.narration import Narrator
@@ -18,6 +20,7 @@ from activexai.provenance import versions
 from activexai.reasons.checker import Checker
 from activexai.reasons.rows import RowSampling
 from activexai.reasons.sampling import Sampling
+from activexai.results import Result
 from activexai.vocab import Table
 from activexai.whitebox.exact import Exact, SetAside
 from activexai.whitebox.planner import PlannerProver
@@ -25,7 +28,14 @@ from activexai.whitebox.reading import WhiteBox
 
 Found = TypeVar("Found")
 
+NEEDS_PROOF = "needs a model that can be read, or at most 8 variables and the calls for all their values"
 _QUESTIONS_KEPT = 20
+_CUT_SHORT = "It was interrupted, so some remarks may be missing."
+
+
+def was_interrupted(result: Result) -> bool:
+    """Ctrl-C ends a question with a result, and should end the questions after it too."""
+    return (result.evidence.reason or "").startswith(INTERRUPTED) or _CUT_SHORT in result.notes
 
 
 class Inquiry:
@@ -47,10 +57,17 @@ class Inquiry:
             while True:
                 self.notes = []
                 try:
-                    return question(self, *arguments)
+                    return self._noting_interruption(question(self, *arguments))
                 except Revised:
                     self.aim.start_over()
                     self._relevance = None
+
+    def _noting_interruption(self, found: Any) -> Any:
+        if not self.budget.interrupted:
+            return found
+        if not isinstance(found, Result):
+            raise KeyboardInterrupt
+        return found if was_interrupted(found) else replace(found, notes=(*found.notes, _CUT_SHORT))
 
     @property
     def budget(self) -> Budget:
@@ -97,7 +114,7 @@ class Inquiry:
 
     def checker(self, probe: Probe, exact: Exact | None, *, smallest: bool = False) -> Checker:
         if smallest and exact is None:
-            raise ValueError("smallest=True needs a model that can be read, or at most 8 variables")
+            raise ValueError(f"smallest=True {NEEDS_PROOF}")
         sampling = RowSampling if isinstance(self.vocabulary, Table) else Sampling
         return exact or sampling(probe, self.tester(probe), self.rng)
 

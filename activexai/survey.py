@@ -8,9 +8,10 @@ from dataclasses import dataclass, fields, replace
 from operator import methodcaller
 from typing import Any
 
-from activexai.evidence import INTERRUPTED
 from activexai.explainer import Explainer
+from activexai.inquiry import was_interrupted
 from activexai.oracles.adapt import as_oracle
+from activexai.oracles.blame import models_fault
 from activexai.oracles.cache import CacheFile
 from activexai.oracles.targets import find_label
 from activexai.oracles.workers import Shipped, worker_count
@@ -22,6 +23,7 @@ from activexai.vocab import Vocabulary
 
 Instance = Vocabulary | Callable[[], Vocabulary]
 Question = Callable[[Explainer], Result]
+_Task = tuple[Instance, Question]
 
 _QUESTIONS = ("why", "why_not", "rule", "relevant")
 _FAILURES_AT_FIRST = 10
@@ -67,22 +69,23 @@ def explain_all(
     job, tasks = _Job(model, options), list(zip(named.values(), questions, strict=True))
     results, failures, kept = dict[Any, Result](), dict[Any, Exception](), 0
     answers = _answers(job, tasks, worker_count(n_jobs) if oracle.parallel else 1)
-    bar = tqdm(named, unit=" instances", delay=1, leave=False, disable=None if progress else True)
+    names, hidden = list(named), None if progress else True
+    bar = tqdm(answers, total=len(names), unit=" instances", delay=1, leave=False, disable=hidden)
     with bar, suppress(KeyboardInterrupt):
-        for name, answer in zip(bar, answers, strict=True):
+        for place, answer in bar:
+            name = names[place]
             if isinstance(answer, Exception):
                 failures[name] = answer
             else:
                 kept += len(pickle.dumps(answer)) if kept <= _KEPT_BYTES else 0
                 results[name] = answer if kept <= _KEPT_BYTES else _without_inputs(answer)
-                if (answer.evidence.reason or "").startswith(INTERRUPTED):
-                    break
             if not results and len(failures) == min(len(named), _FAILURES_AT_FIRST):
                 break
     if not results:  # the fault is then the model's or an option's
         raise next(iter(failures.values()), KeyboardInterrupt)
     problems = {
-        name: without_places(" ".join(str(error).split())) or repr(error) for name, error in failures.items()
+        name: without_places(" ".join((models_fault(error) or str(error)).split())) or repr(error)
+        for name, error in failures.items()
     }
     survey = summarise(results, problems, len(named), true, options.get("confidence", 0.95))
     dropped = f"Past {_KEPT_BYTES >> 20} MiB, results were kept without their pictures and inputs."
@@ -95,22 +98,45 @@ class _Job:
     model: Any
     options: dict[str, Any]
 
-    def answer(self, task: tuple[Instance, Question]) -> Result | Exception:
+    def answer(self, task: _Task) -> Result:
         instance, question = task
-        try:
-            vocabulary = instance() if callable(instance) else instance
-            return question(Explainer(self.model, vocabulary, progress=False, **self.options))
-        except Exception as error:  # a model may raise anything over an odd input
-            return error.with_traceback(None)
+        vocabulary = instance() if callable(instance) else instance
+        return question(Explainer(self.model, vocabulary, progress=False, **self.options))
 
 
-def _answers(job: _Job, tasks: list[tuple[Instance, Question]], workers: int) -> Iterator[Result | Exception]:
-    if workers == 1:
-        yield from map(job.answer, tasks)
-        return
-    shipped, step = Shipped(job), _EACH_WORKER * workers
+def _answers(job: _Job, tasks: list[_Task], workers: int) -> Iterator[tuple[int, Result | Exception]]:
+    """In order, with their places. After Ctrl-C, those that were finished still come."""
+    shipped, step = (Shipped(job), _EACH_WORKER * workers) if workers > 1 else (None, 1)
     for first in range(0, len(tasks), step):
-        yield from shipped.map(_Job.answer, tasks[first : first + step], workers)
+        some, done = dict(enumerate(tasks[first : first + step], first)), dict[int, Result | Exception]()
+        try:
+            done.update(_here(job, some) if shipped is None else _in_workers(shipped, some, workers))
+        finally:
+            yield from sorted(done.items())
+        if any(isinstance(answer, Result) and was_interrupted(answer) for answer in done.values()):
+            return
+
+
+def _here(job: _Job, tasks: dict[int, _Task]) -> Iterator[tuple[int, Result | Exception]]:
+    for place, task in tasks.items():
+        try:
+            yield place, job.answer(task)
+        except Exception as error:  # a model may raise anything over an odd input
+            yield place, error.with_traceback(None)
+
+
+def _in_workers(
+    shipped: Shipped, tasks: dict[int, _Task], workers: int
+) -> Iterator[tuple[int, Result | Exception]]:
+    """A worker's death ends the others' tasks too. So those go again one by one, and only a guilty one fails."""
+    pending = dict(tasks)
+    try:
+        for place, answer in shipped.each(_Job.answer, tasks, workers):
+            del pending[place]
+            yield place, answer
+    except ChildProcessError as death:
+        for place, task in pending.items():
+            yield from _in_workers(shipped, {place: task}, workers) if len(tasks) > 1 else [(place, death)]
 
 
 def _true_labels(truths: list[Any], names: list[Any], labels: Any) -> dict[Any, Any]:

@@ -1,5 +1,6 @@
 """The interface of an oracle, and the reading of a model's outputs."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -100,7 +101,9 @@ def checked(outputs: Any, count: int) -> Any:
     if hasattr(outputs, "detach"):
         outputs = outputs.detach().cpu()
         outputs = (outputs.double() if outputs.is_floating_point() else outputs).numpy()
-    if not isinstance(outputs, list):
+    if isinstance(outputs, list):  # a model may fill the same rows again for its next batch
+        outputs = [copy.copy(one) if isinstance(one, np.ndarray | list | dict) else one for one in outputs]
+    else:
         outputs = np.array(outputs, dtype=None if hasattr(outputs, "__array__") else object)
     shape = outputs.shape if isinstance(outputs, np.ndarray) else (len(outputs),)
     if shape[:1] != (count,):
@@ -108,8 +111,7 @@ def checked(outputs: Any, count: int) -> Any:
             f"the model returned shape {shape} for a batch of {count}; "
             f"it must return labels ({count},) or scores ({count}, k)"
         )
-    if _has_nan(outputs):
-        raise ValueError("the model returned NaN")
+    _refuse_nan(outputs)
     return outputs
 
 
@@ -134,6 +136,11 @@ def _is_real(value: Any) -> bool:
     return isinstance(value, float) or (
         isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f"
     )
+
+
+def _refuse_nan(outputs: Any) -> None:
+    if _has_nan(outputs):
+        raise ValueError("the model returned NaN")
 
 
 def _has_nan(value: Any) -> bool:
@@ -163,6 +170,8 @@ def _labelled(outputs: Any, names: Sequence[Any] | None) -> list[Answer]:
         scores = np.asarray(outputs, dtype=float)
     except (TypeError, ValueError):
         raise ValueError(f"the model returned neither labels (m,) nor scores (m, k); {advice}") from None
+    if scores is not outputs:
+        _refuse_nan(scores)  # JSON's null, for one, has only now become NaN
     if scores.ndim != 2 or scores.shape[1] < 2:
         raise ValueError(
             f"the model returned shape {scores.shape}, not labels (m,) or scores (m, k) with k > 1; {advice}"

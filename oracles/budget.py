@@ -2,13 +2,16 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from activexai.evidence import INTERRUPTED
+from activexai.oracles.watchdog import Done, Overdue, Watchdog
 
 _RESERVED_SHARE, _RESERVED_CALLS = 0.2, 60
+# A call that is under way when the time is up has been paid for, so it gets a little longer.
+_GRACE_SECONDS, _GRACE_SHARE = 1.0, 0.05
 
 
 class Stopped(Exception):
@@ -34,7 +37,12 @@ class Budget:
         self.max_seconds = math.inf if max_seconds is None else max_seconds
         self.calls = self._reported = 0
         self._progress = progress
-        self._seconds_before, self._started = 0.0, time.perf_counter()
+        #: Whether Ctrl-C has ended a call during the current question.
+        self.interrupted = False
+        self._seconds_before = 0.0
+        self._started: float | None = None
+        self._grace = _GRACE_SECONDS + _GRACE_SHARE * self.max_seconds
+        self._watchdog = Watchdog(self._grace)
         self._reserve = (0.0, 0.0)
         self._bar: Any = None
 
@@ -45,14 +53,20 @@ class Budget:
     @property
     def seconds(self) -> float:
         """The time that the current question has taken."""
-        return time.perf_counter() - self._started
+        return 0.0 if self._started is None else time.perf_counter() - self._started
 
     @property
     def seconds_left(self) -> float:
         return self.max_seconds - self._seconds_before - self.seconds
 
+    @property
+    def patience(self) -> float:
+        """How long to wait for something that is under way."""
+        return max(0, self.seconds_left) + self._grace
+
     @contextmanager
     def question(self, name: str) -> Iterator[None]:
+        """A stop that leaves no partial result to give ends as a `TimeoutError`."""
         from tqdm import tqdm
 
         self._started = time.perf_counter()
@@ -62,9 +76,23 @@ class Budget:
         hidden = None if self._progress else True  # None hides it unless standard error is a terminal
         with tqdm(desc=name, total=total, unit=" calls", delay=1, leave=False, disable=hidden) as self._bar:
             try:
-                yield
+                with self._watchdog.watching(self.seconds_left):
+                    yield
+            except Stopped as stop:
+                raise TimeoutError(f"there is no answer: {stop}") from None
             finally:
-                self._seconds_before += self.seconds
+                self._seconds_before, self._started = self._seconds_before + self.seconds, None
+                self.interrupted = False
+
+    def within_time(self, work: Callable[[], Done], doing: str) -> Done:
+        """For work that cannot look at the clock itself."""
+        try:
+            return self._watchdog.run(work)
+        except Overdue:
+            raise self.overdue(doing) from None
+
+    def overdue(self, doing: str = "") -> Stopped:
+        return Stopped(f"the budget of {self.max_seconds:g} s ran out{f' while {doing}' if doing else ''}")
 
     def spend(self, calls: int) -> None:
         self.calls += calls
@@ -77,8 +105,10 @@ class Budget:
         return calls
 
     def check_time(self, reserved: float = 0) -> None:
+        if self.interrupted:  # an optional step took it for its own end
+            raise KeyboardInterrupt
         if self.seconds_left <= reserved:
-            raise Stopped(f"the budget of {self.max_seconds:g} s ran out")
+            raise self.overdue()
 
     def check_calls(self, reserved: float = 0) -> None:
         if self.calls_left < reserved + 1:

@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import sqlite3
+import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,12 +23,14 @@ _TABLES = (
     " PRIMARY KEY (model, input, turn)) WITHOUT ROWID",
     "CREATE TABLE samples (model BLOB, input BLOB, batch TEXT, PRIMARY KEY (model, input))",
 )
-_WAIT_SECONDS = 120
+# SQLite's own wait for a lock is deaf to Ctrl-C, so it is short and repeated.
+_WAIT_SECONDS, _ONE_WAIT_SECONDS = 120, 0.5
 _SAMPLES, _SAMPLES_OF_ONE_ANSWER = 4, 2
 _CODEC = Codec([Answer, Route], exact=True)
 
 #: An input's digest, and how many times it had been asked before.
 Key = tuple[bytes, int]
+Read = TypeVar("Read")
 
 
 class CacheFile(os.PathLike[str]):
@@ -41,19 +44,22 @@ class CacheFile(os.PathLike[str]):
 
 
 class Cache:
-    """One model's part of a cache file. Other processes may use the file at the same time."""
+    """One model's part of a cache file. Other processes may use the file at the same time.
 
-    def __init__(self, path: str | os.PathLike[str], model: str) -> None:
+    `patience` gives the seconds for which one of them may keep it locked.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], model: str, patience: Callable[[], float]) -> None:
         self.path, self._model = os.fspath(path), hashlib.sha256(model.encode()).digest()
         self._checked = path.checked if isinstance(path, CacheFile) else set()
+        self._patience, self._unwritten = patience, list[tuple[bytes, bytes, int, str]]()
         with self._named_errors():
             self._connection = sqlite3.connect(
-                self.path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, _ONE_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
         weakref.finalize(self, self._connection.close)
-        with self._transaction():
-            self._create_or_recognise()
-            self._sampled = [self._first_answer(digest) for digest, _ in self._samples()]
+        self._transact(self._create_or_recognise, "IMMEDIATE")
+        self._sampled = self._transact(lambda: [self._first_answer(digest) for digest, _ in self._samples()])
 
     @property
     def checked(self) -> bool:
@@ -64,19 +70,20 @@ class Cache:
 
     def get(self, keys: Sequence[Key]) -> list[Answer | None]:
         query = "SELECT answer FROM answers WHERE model = ? AND input = ? AND turn = ?"
-        with self._transaction("DEFERRED"):
-            rows = [self._connection.execute(query, (self._model, *key)).fetchone() for key in keys]
+        run = self._connection.execute
+        rows = self._transact(lambda: [run(query, (self._model, *key)).fetchone() for key in keys])
         return [row and _value(row[0]) for row in rows]
 
-    def put(self, keys: Sequence[Key], answers: Sequence[Answer]) -> None:
+    def put(self, entries: Sequence[tuple[Key, Answer]]) -> None:
+        """What a full disk or Ctrl-C keeps from being written goes in with the next batch."""
         try:
-            rows = [(self._model, *key, _text(answer)) for key, answer in zip(keys, answers, strict=True)]
+            self._unwritten += [(self._model, *key, _text(answer)) for key, answer in entries]
         except TypeError as error:
             raise ValueError(
                 f"cache= needs outputs made of numbers, text, lists, dicts and arrays, and {error}"
             ) from None
-        with self._transaction():
-            self._connection.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)", rows)
+        self._insert("answers", self._unwritten)
+        self._unwritten = []
 
     def wants_sample(self, answer: Answer) -> bool:
         """Inputs with different answers are the best at telling one model from another."""
@@ -85,14 +92,14 @@ class Cache:
 
     def put_sample(self, digest: bytes, batch: Any, answer: Answer) -> None:
         """Keep a batch of one input, to ask again whenever the cache is opened."""
+        with suppress(TypeError):  # such an input is still cached, by its digest
+            self._insert("samples", [(self._model, digest, _text(batch))])
         self._sampled.append(answer)
-        with suppress(TypeError), self._transaction():  # such an input is still cached, by its digest
-            row = (self._model, digest, _text(batch))
-            self._connection.execute("INSERT OR IGNORE INTO samples VALUES (?, ?, ?)", row)
 
     def samples(self) -> list[tuple[Any, Answer]]:
-        with self._transaction("DEFERRED"):
-            return [(_value(batch), self._first_answer(digest)) for digest, batch in self._samples()]
+        return self._transact(
+            lambda: [(_value(batch), self._first_answer(digest)) for digest, batch in self._samples()]
+        )
 
     def shows_noise(self) -> bool:
         """Whether some input that was asked again got another answer."""
@@ -100,8 +107,7 @@ class Cache:
             "SELECT first.answer, later.answer FROM answers later JOIN answers first USING (model, input)"
             " WHERE model = ? AND first.turn = 0 AND later.turn > 0 AND first.answer != later.answer LIMIT 32"
         )
-        with self._transaction("DEFERRED"):
-            pairs = self._connection.execute(query, (self._model,)).fetchall()
+        pairs = self._transact(lambda: self._connection.execute(query, (self._model,)).fetchall())
         return not all(_value(first).agrees_with(_value(later)) for first, later in pairs)
 
     def _samples(self) -> list[tuple[bytes, str]]:
@@ -126,11 +132,22 @@ class Cache:
         if (version := run("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
             raise ValueError(f"{self.path} has format {version}, and this release reads {FORMAT_VERSION}")
 
-    @contextmanager
-    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
-        with self._named_errors(), self._connection:
-            self._connection.execute(f"BEGIN {kind}")
-            yield
+    def _insert(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        if rows:
+            statement = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"
+            self._transact(lambda: self._connection.executemany(statement, rows), "IMMEDIATE")
+
+    def _transact(self, work: Callable[[], Read], kind: str = "DEFERRED") -> Read:
+        deadline = time.perf_counter() + min(_WAIT_SECONDS, self._patience())
+        with self._named_errors():
+            while True:
+                try:
+                    with self._connection:
+                        self._connection.execute(f"BEGIN {kind}")
+                        return work()
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.perf_counter() > deadline:
+                        raise
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:

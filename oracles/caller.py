@@ -1,5 +1,6 @@
 """The one wrapper around the model: it remembers every answer, and votes where the model is randomised."""
 
+from collections import ChainMap
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,7 @@ from activexai.vocab import Vocabulary
 from activexai.vocab.distribution import Point
 
 _EXTRA_LEAD_IN_DOUBT = 2
+_MOST_ASIDE = 10_000
 
 
 class Caller:
@@ -20,6 +22,7 @@ class Caller:
         #: The answers that can be relied on, and every answer to the inputs that were or may be repeated.
         self._memory: dict[bytes, Answer] = {}
         self._tallies: dict[bytes, list[Answer]] = {}
+        self._aside: dict[bytes, Answer] = {}
 
     @property
     def oracle(self) -> Oracle:
@@ -43,10 +46,16 @@ class Caller:
             self._fetch(new, [0] * len(new), self._memory.__setitem__)
         return [self._memory[key] for key in keys]
 
-    def ask_once(self, points: Point) -> list[Answer]:
-        """For a great many points, which are not worth remembering."""
-        answers = dict(self.dispatcher.answers(self.vocabulary, points, [0] * len(points)))
-        return [answers[place] for place in range(len(points))]
+    def ask_aside(self, points: Point) -> list[Answer]:
+        """For a great many points, which searches should not learn from. Only the first thousands are kept."""
+        if len(self._aside) + len(points) > _MOST_ASIDE:
+            arrived: dict[int, Answer] = {}
+            self.dispatcher.fetch(self.vocabulary, points, [0] * len(points), arrived)
+            return [arrived[place] for place in range(len(points))]
+        keys, known = self._keys(points), ChainMap(self._aside, self._memory)
+        new = list(dict.fromkeys(key for key in keys if key not in known))
+        self._fetch(new, [0] * len(new), self._aside.__setitem__)
+        return [known[key] for key in keys]
 
     def ask_instance(self) -> Answer:
         """No result can do without this answer, so a vote that is cut short stands as it is."""
@@ -133,7 +142,7 @@ class Caller:
         """Answers are kept in the order asked, so that what a cache happens to hold changes no result."""
         arrived: dict[int, Answer] = {}
         try:
-            arrived.update(self.dispatcher.answers(self.vocabulary, self._points(keys), turns))
+            self.dispatcher.fetch(self.vocabulary, self._points(keys), turns, arrived)
         finally:
             for place in sorted(arrived):
                 keep(keys[place], arrived[place])

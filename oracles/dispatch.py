@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from activexai.logic.formula import IndexArray
 from activexai.oracles.base import Answer, Oracle
+from activexai.oracles.blame import blame_model
 from activexai.oracles.budget import Budget
 from activexai.oracles.cache import Cache, Key, digests
 from activexai.oracles.workers import Shipped, worker_count
@@ -25,6 +26,7 @@ _BATCH_GROWTH = 128
 _WORTH_WORKERS_SECONDS = 0.02
 # A randomised model gets this many tries to give a stored answer again.
 _TRIES_TO_MATCH = 3
+_WAITING = "waiting for the model"
 
 
 class Dispatcher:
@@ -41,47 +43,68 @@ class Dispatcher:
     ) -> None:
         self.oracle, self.budget, self.labelled = oracle, budget, labelled
         self._n_jobs = n_jobs if worker_count(n_jobs) and oracle.parallel else 1
-        self._cache = None if cache is None else Cache(cache, _identity(oracle, model_id, labelled))
-        self._noisy = noisy
+        self._cache = None
+        if cache is not None:
+            self._cache = Cache(cache, _identity(oracle, model_id, labelled), lambda: budget.patience)
+        self._noisy, self._begun = noisy, False
         self._seconds_per_call, self._largest_batch = math.inf, 0
 
-    def answers(
-        self, vocabulary: Vocabulary, points: Point, turns: Sequence[int]
-    ) -> Iterator[tuple[int, Answer]]:
-        """Each point's place and answer, as they arrive. `turns` says how often each was asked before."""
-        if self._cache is None:
-            yield from self._from_model(vocabulary, points, np.arange(len(points)), {})
-            return
-        if not self._cache.checked:
-            self._check(self._cache)
-            self._cache.mark_checked()
+    def fetch(
+        self, vocabulary: Vocabulary, points: Point, turns: Sequence[int], arrived: dict[int, Answer]
+    ) -> None:
+        """Put each point's answer in `arrived`, by its place, where it stays if a later batch fails.
+
+        `turns` says how often each was asked before.
+        """
+        try:
+            keys = (
+                {}
+                if self._cache is None
+                else self._from_cache(self._cache, vocabulary, points, turns, arrived)
+            )
+            pending = np.arange(len(points)) if self._cache is None else np.array(list(keys), np.intp)
+            while len(pending):
+                self.budget.check_calls()
+                self._check_time()
+                size = self._batch_size(vocabulary)
+                places, pending = pending[:size], pending[size:]
+                try:
+                    self._call(vocabulary, points, places, arrived)
+                finally:
+                    if self._cache is not None:
+                        done = [place for place in places.tolist() if place in arrived]
+                        _store(self._cache, vocabulary, points[done], [(keys[p], arrived[p]) for p in done])
+        except KeyboardInterrupt:
+            self.budget.interrupted = True
+            raise
+
+    def _check_time(self) -> None:
+        if self._begun:  # no question can begin without the instance's answer
+            self.budget.check_time()
+
+    def _from_cache(
+        self,
+        cache: Cache,
+        vocabulary: Vocabulary,
+        points: Point,
+        turns: Sequence[int],
+        arrived: dict[int, Answer],
+    ) -> dict[int, Key]:
+        """It returns the keys of the points that are not there."""
+        if not cache.checked:
+            self._check(cache)
+            cache.mark_checked()
         keys: dict[int, Key] = {}
         step = max(1, _BATCH_BYTES // vocabulary.input_bytes)
         for first in range(0, len(points), step):
+            self._check_time()
             part = list(zip(digests(vocabulary.inputs(points[first:][:step])), turns[first:], strict=False))
-            for place, (key, answer) in enumerate(zip(part, self._cache.get(part), strict=True), first):
+            for place, (key, answer) in enumerate(zip(part, cache.get(part), strict=True), first):
                 if answer is None:
                     keys[place] = key
                 else:
-                    yield place, answer
-        yield from self._from_model(vocabulary, points, np.array(list(keys), np.intp), keys)
-
-    def _from_model(
-        self, vocabulary: Vocabulary, points: Point, pending: IndexArray, keys: dict[int, Key]
-    ) -> Iterator[tuple[int, Answer]]:
-        while len(pending):
-            self.budget.check_calls()
-            if self._largest_batch:  # no question can begin without the instance's answer
-                self.budget.check_time()
-            size = self._batch_size(vocabulary)
-            places, pending = pending[:size], pending[size:]
-            answers = self._call(vocabulary, points[places])
-            if self._cache is not None:
-                self._cache.put([keys[place] for place in places], answers)
-                for place, answer in zip(places, answers, strict=True):
-                    if self._cache.wants_sample(answer):
-                        self._cache.put_sample(keys[place][0], vocabulary.inputs(points[[place]]), answer)
-            yield from zip(places.tolist(), answers, strict=True)
+                    arrived[place], self._begun = answer, True
+        return keys
 
     def _check(self, cache: Cache) -> None:
         """Ask again about a few stored inputs. One of a randomised model's may have been a stray answer."""
@@ -100,7 +123,7 @@ class Dispatcher:
         if self.budget.calls_left < 2:  # the last call is for the instance
             return True
         self.budget.spend(1)
-        return stored.agrees_with(*self.oracle.answers(copy.deepcopy(batch), labelled=self.labelled))
+        return stored.agrees_with(*self._ask_here(partial(copy.deepcopy, batch)))
 
     @property
     def _workers(self) -> int:
@@ -120,23 +143,59 @@ class Dispatcher:
         )
         return int(min(max(1, int(each)) * self._workers, self.budget.calls_left))
 
-    def _call(self, vocabulary: Vocabulary, points: Point) -> list[Answer]:
+    def _call(
+        self, vocabulary: Vocabulary, points: Point, places: IndexArray, arrived: dict[int, Answer]
+    ) -> None:
         started = time.perf_counter()
-        slow = len(points) * self._seconds_per_call > _WORTH_WORKERS_SECONDS
-        workers = min(self._workers, len(points)) if slow else 1
-        batches = [
-            vocabulary.inputs(part) for part in (np.array_split(points, workers) if workers > 1 else [points])
-        ]
-        self.budget.spend(len(points))  # counted first, so that a batch that fails or is interrupted counts
-        ask = partial(_ask, labelled=self.labelled)
-        parts = [ask(self.oracle, *batches)] if workers == 1 else self._shipped.map(ask, batches, workers)
-        self._seconds_per_call = max(1e-9, (time.perf_counter() - started) * workers / len(points))
-        self._largest_batch = max(self._largest_batch, len(points))
-        return [answer for part in parts for answer in part]
+        slow = len(places) * self._seconds_per_call > _WORTH_WORKERS_SECONDS
+        workers = min(self._workers, len(places)) if slow else 1
+        self.budget.spend(len(places))  # counted first, so that a batch that fails or is interrupted counts
+        if workers == 1:
+            answers = self._ask_here(partial(vocabulary.inputs, points[places]))
+            arrived.update(zip(places.tolist(), answers, strict=True))
+        else:
+            self._ask_workers(vocabulary, points, np.array_split(places, workers), arrived)
+        self._seconds_per_call = max(1e-9, (time.perf_counter() - started) * workers / len(places))
+        self._largest_batch, self._begun = max(self._largest_batch, len(places)), True
+
+    def _ask_here(self, batch: Callable[[], Any]) -> list[Answer]:
+        def ask() -> list[Answer]:
+            return _ask(self.oracle, batch(), labelled=self.labelled)
+
+        # The built-in planners compile their search on first use, which ends.
+        warming_up = not self._largest_batch and self.oracle.deterministic
+        return ask() if warming_up else self.budget.within_time(ask, _WAITING)
+
+    def _ask_workers(
+        self, vocabulary: Vocabulary, points: Point, parts: list[IndexArray], arrived: dict[int, Answer]
+    ) -> None:
+        batches = {number: vocabulary.inputs(points[part]) for number, part in enumerate(parts)}
+        ask, errors = partial(_ask, labelled=self.labelled), list[Exception]()
+        try:
+            for number, answers in self._shipped.each(ask, batches, len(parts), self.budget.patience):
+                if isinstance(answers, Exception):
+                    errors.append(answers)
+                else:
+                    arrived.update(zip(parts[number].tolist(), answers, strict=True))
+        except TimeoutError:
+            errors.append(self.budget.overdue(_WAITING))
+        if errors:
+            raise errors[0]
 
 
 def _ask(oracle: Oracle, batch: Any, *, labelled: bool) -> list[Answer]:
-    return oracle.answers(batch, labelled=labelled)
+    try:
+        return oracle.answers(batch, labelled=labelled)
+    except Exception as error:
+        blame_model(error)
+        raise
+
+
+def _store(cache: Cache, vocabulary: Vocabulary, points: Point, entries: list[tuple[Key, Answer]]) -> None:
+    cache.put(entries)
+    for point, ((digest, _), answer) in zip(points, entries, strict=True):
+        if cache.wants_sample(answer):
+            cache.put_sample(digest, vocabulary.inputs(point[None]), answer)
 
 
 def _identity(oracle: Oracle, model_id: str | None, labelled: bool) -> str:

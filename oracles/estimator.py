@@ -74,9 +74,9 @@ class Estimator(Oracle):
         return vocabulary
 
     def answers(self, batch: NDArray[Any], *, labelled: bool) -> list[Answer]:
-        answers = super().answers(batch, labelled=labelled)
         if not (labelled and self.scored):
-            return answers
+            return super().answers(batch, labelled=labelled)
+        answers = super().answers(batch.copy(), labelled=labelled)  # a step with copy=False changes it
         scores = checked(self.model.predict_proba(self.table(batch)), len(batch))
         return [Answer(answer.output, answer.label, row) for answer, row in zip(answers, scores, strict=True)]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
@@ -145,7 +146,8 @@ def _plain(value: Any) -> Any:
 
 
 def _json_or_text(line: str) -> Any:
-    try:
-        return json.loads(line.lower() if line in ("True", "False") else line)
-    except ValueError:
-        return line
+    """Python and C print NaN as "nan", which must not pass for a label."""
+    for text in (line.lower() if line in ("True", "False") else line, re.sub(r"-?\bnan\b", "NaN", line)):
+        with suppress(ValueError):
+            return json.loads(text)
+    return line

@@ -158,11 +158,14 @@ def _code(kind: type) -> list[Any]:
 
 @contextmanager
 def evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
-    # Each submodule gets its own flag back, since a frozen batch norm inside a training net is common.
     modes = [(part, part.training) for part in module.modules()]
-    module.eval()
     try:
+        module.eval()
         yield
     finally:
+        # Each submodule gets its own mode back, since a frozen batch norm inside a training net is common.
+        # `train` undoes what else `eval` did, such as merging an adapter's weights.
         for part, training in modes:
+            if part.training != training:
+                part.train(training)
             part.training = training

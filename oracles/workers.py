@@ -1,9 +1,12 @@
 """Asking a model in other processes, each of which loads it once."""
 
 import hashlib
+import math
 import pickle
 import threading
-from collections.abc import Callable, Sequence
+import time
+import traceback
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 _MODELS_KEPT = 2
@@ -39,27 +42,73 @@ class Shipped:
             ) from None
         self._digest = hashlib.sha256(self._pickled).hexdigest()
 
-    def map(self, function: Callable[[Any, Any], Any], items: Sequence[Any], workers: int) -> list[Any]:
-        """`function(model, item)` for each item."""
+    def each(
+        self,
+        function: Callable[[Any, Any], Any],
+        items: Mapping[int, Any],
+        workers: int,
+        seconds: float = math.inf,
+    ) -> Iterator[tuple[int, Any]]:
+        """Each item's key with `function(model, item)` or the exception that it raised, as they finish.
+
+        A killed worker is a `ChildProcessError`. After `seconds` without a result, it is a `TimeoutError`.
+        """
+        from multiprocessing import TimeoutError as Late
+
         from joblib import Parallel, delayed
+        from joblib.externals.loky.process_executor import TerminatedWorkerError
+        from joblib.parallel import get_active_backend
 
-        results: dict[int, Any] = {}
-        for pickled in (None, self._pickled):
-            if places := [place for place in range(len(items)) if place not in results]:
-                jobs = (delayed(_run)(self._digest, pickled, function, items[place]) for place in places)
-                # Without max_nbytes=None, large batches arrive read-only, unlike in a serial run.
-                done = Parallel(workers, max_nbytes=None, batch_size=1)(jobs)
-                results |= {place: result[0] for place, result in zip(places, done, strict=True) if result}
-        return [results[place] for place in range(len(items))]
+        pending, deadline = dict(items), time.perf_counter() + seconds
+        options = {
+            "max_nbytes": None,  # or large batches arrive read-only, unlike in a serial run
+            "batch_size": 1,
+            "return_as": "generator_unordered"
+            if get_active_backend()[0].supports_return_generator
+            else "list",
+        }
+        try:
+            for pickled in (None, self._pickled):
+                jobs = [delayed(_run)(self._digest, pickled, function, *job) for job in pending.items()]
+                left = max(0, deadline - time.perf_counter()) if seconds < math.inf else None
+                for key, result in filter(
+                    None, Parallel(workers, timeout=left, **options)(jobs) if jobs else ()
+                ):
+                    del pending[key]
+                    yield key, result
+        except TerminatedWorkerError as error:
+            raise ChildProcessError(
+                "a worker process died: it was killed, ran out of memory, or crashed in the model"
+            ) from error
+        except Late:
+            raise TimeoutError("a worker gave no answer in time") from None
 
 
-def _run(digest: str, pickled: bytes | None, function: Callable[[Any, Any], Any], item: Any) -> list[Any]:
+def _run(
+    digest: str, pickled: bytes | None, function: Callable[[Any, Any], Any], key: int, item: Any
+) -> tuple[int, Any] | None:
     with _loading:
         if digest not in _loaded:
             if pickled is None:
-                return []
+                return None
             while len(_loaded) >= _MODELS_KEPT:
                 del _loaded[next(iter(_loaded))]
             _loaded[digest] = pickle.loads(pickled)
         model = _loaded[digest]
-    return [function(model, item)]
+    try:
+        return key, function(model, item)
+    except Exception as error:  # raised, it would make joblib drop the other workers' results
+        return key, _portable(error)
+
+
+def _portable(error: Exception) -> Exception:
+    """The error with its traceback as a note. One that cannot be unpickled would break the whole pool."""
+    import cloudpickle
+
+    trace = "".join(traceback.format_tb(error.__traceback__))
+    try:
+        copy: Exception = pickle.loads(cloudpickle.dumps(error))
+    except Exception:
+        copy = RuntimeError(f"{type(error).__name__}: {error}")
+    copy.__notes__ = [*getattr(error, "__notes__", ()), f"In a worker:\n{trace}"]
+    return copy

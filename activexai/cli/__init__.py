@@ -1,11 +1,13 @@
 """The `activexai` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from activexai.cli import audit, check, demo, image, plan, show, table, text, video
+from activexai.oracles.blame import models_fault
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -26,13 +28,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     try:
         options.run(options)
+        sys.stdout.flush()
     except KeyboardInterrupt:
         print("activexai: interrupted", file=sys.stderr)
         return INTERRUPTED
-    except (ImportError, OSError, ValueError) as error:
-        cause = (
-            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
-        )
-        print("activexai:", *str(cause).split(), file=sys.stderr)
+    except Exception as error:
+        if (cause := _cause(error)) is None:
+            raise
+        print("activexai:", *cause.split(), file=sys.stderr)
+        _drop_unwritable_output()
         return BAD_INPUT
     return 0
+
+
+def _cause(error: Exception) -> str | None:
+    """`None` for a bug of ours, which should show its traceback."""
+    if fault := models_fault(error):
+        return fault
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) if isinstance(error, ImportError | OSError | ValueError) else None
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again on exit, and complain a second time."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from activexai.evidence import INTERRUPTED
 from activexai.explainer import Explainer
+from activexai.inquiry import was_interrupted
 from activexai.report.files import SUFFIXES, check_path, save
 from activexai.results import Result, Rule, Why
 from activexai.storage import to_json
@@ -76,6 +76,8 @@ def add_proof_arguments(parser: argparse.ArgumentParser) -> None:
 
 def export(explainer: Explainer, results: list[Result], options: argparse.Namespace) -> None:
     """Write the CNF and the certificate that were asked for. With --json, standard output stays JSON."""
+    if any(map(was_interrupted, results)):
+        return
     say = partial(print, file=sys.stderr if options.json else sys.stdout)
     if options.cnf:
         cnf = explainer.cnf(bits=options.bits or DEFAULT_BITS)
@@ -109,20 +111,22 @@ def imported(name: str) -> Any:
 
 
 def report(answers: Iterable[Result], options: argparse.Namespace) -> list[Result]:
-    """Print each result as it comes, and save them all, even if a later question fails."""
+    """Print each result as it comes, and save them all, even if a later question or the printing fails."""
     results: list[Result] = []
     try:
         for result in answers:
-            if not options.json:
-                print("\n" * bool(results) + str(result), flush=True)
             results.append(result)
-            if (result.evidence.reason or "").startswith(INTERRUPTED):
+            if not options.json:
+                print("\n" * (len(results) > 1) + str(result), flush=True)
+            if was_interrupted(result):
                 break
     finally:
-        if results and options.json:
-            print(to_json(results, scenes=False))
-        if results and options.out:
-            save(results, options.out)
+        try:
+            if results and options.json:
+                print(to_json(results, scenes=False), flush=True)
+        finally:
+            if results and options.out:
+                save(results, options.out)
     return results
 
 

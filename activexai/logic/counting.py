@@ -25,7 +25,8 @@ def count_solutions(
     except subprocess.TimeoutExpired:
         return None
     if done.returncode:
-        raise ChildProcessError(f"the model counter failed: {done.stderr.strip()[-200:]}")
+        complaint = done.stderr.strip()[-200:] or "it may have run out of memory"
+        raise ChildProcessError(f"the model counter ended with status {done.returncode}: {complaint}")
     return int(done.stdout.split()[-1], 16)
 
 

@@ -6,7 +6,7 @@ An at-least-k gate is a sequential counter, and a parity gate is a chain of two-
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from pysat.formula import IDPool
 from pysat.solvers import Glucose3
@@ -16,11 +16,22 @@ from activexai.logic.formula import AtLeast, Formula, Gate, Literal, Parity
 _CONFLICTS_PER_SLICE = 2_000
 
 
+def solve_in_slices(solver: Any, checkpoint: Callable[[], None], assumptions: Sequence[int]) -> bool:
+    """For one of PySAT's own solvers. `checkpoint` runs before each slice, and may raise to end the search."""
+    while True:
+        checkpoint()
+        solver.conf_budget(_CONFLICTS_PER_SLICE)
+        # Without expect_interrupt, PySAT takes Ctrl-C for an error of its own, and leaves SIGINT blocked.
+        satisfiable: bool | None = solver.solve_limited(assumptions, expect_interrupt=True)
+        if satisfiable is not None:
+            return satisfiable
+
+
 class Solver:
     """Use it in a `with` block.
 
     `inputs` gives the literal of each formula variable among `clauses`, whose variables go up to
-    `top`. `checkpoint` runs between slices of a long search, and may raise to end it.
+    `top`. `checkpoint` runs before each slice of a search, and may raise to end it.
     """
 
     def __init__(
@@ -81,14 +92,9 @@ class Solver:
         return self._choose(first, -second, second)
 
     def solve(self, assumptions: Sequence[int]) -> bool:
-        while True:
-            self._solver.conf_budget(_CONFLICTS_PER_SLICE)
-            # Without expect_interrupt, PySAT takes over SIGINT and reports Ctrl-C as an error of its own.
-            satisfiable: bool | None = self._solver.solve_limited(assumptions, expect_interrupt=True)
-            if satisfiable is not None:
-                self._model = self._solver.get_model() if satisfiable else []
-                return satisfiable
-            self._checkpoint()
+        satisfiable = solve_in_slices(self._solver, self._checkpoint, assumptions)
+        self._model = self._solver.get_model() if satisfiable else []
+        return satisfiable
 
     def solve_near(self, assumptions: Sequence[int], preferred: Mapping[int, bool]) -> dict[int, bool] | None:
         """Values for the preferred variables that satisfy the assumptions, giving up few preferences."""

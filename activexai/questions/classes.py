@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from activexai.evidence import Evidence
-from activexai.inquiry import Inquiry
+from activexai.inquiry import NEEDS_PROOF, Inquiry
 from activexai.logic.formula import Formula, IndexArray, Literal, Wording, all_of
 from activexai.logic.words import counted
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
@@ -22,7 +22,7 @@ def class_terms(inquiry: Inquiry, label: Any, max_terms: int) -> ClassTerms:
     found: dict[bool, list[IndexArray]] = {True: [], False: []}
     with inquiry.white_box.checker(probe, inquiry.rng, everywhere=True) as exact:
         if exact is None:
-            raise ValueError("class_terms() needs a model that can be read, or at most 8 variables")
+            raise ValueError(f"class_terms() {NEEDS_PROOF}")
         cells, met = inquiry.white_box.cells(), list[IndexArray]()
         try:
             for outcome, opposing in ((True, met), (False, found[True])):
@@ -37,9 +37,12 @@ def class_terms(inquiry: Inquiry, label: Any, max_terms: int) -> ClassTerms:
             found[False] = list({tuple(term): term for term in (*met, *found[False])}.values())
     adversarial, centre = None, probe.distribution.centre
     if vocabulary.has_instance and found[False] and evidence.kind == "proved" and probe.holds(centre):
-        if probe.holds(row := nearest(found[False], cells, centre)):
-            raise SetAside("the model does not confirm a counterexample found in its white box")
-        adversarial = inquiry.narrator(~probe).why_not(Change(row, evidence, smallest=True))
+        try:
+            if probe.holds(row := nearest(found[False], cells, centre)):
+                raise SetAside("the model does not confirm a counterexample found in its white box")
+            adversarial = inquiry.narrator(~probe).why_not(Change(row, evidence, smallest=True))
+        except STOPS as stop:
+            inquiry.notes.append(f"The nearest adversarial example was not confirmed: {stop_reason(stop)}.")
     conditions = () if vocabulary.distribution.binary else cells.conditions()
 
     def formula(term: IndexArray) -> Formula:

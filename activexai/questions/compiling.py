@@ -1,7 +1,8 @@
 """Compiling the model, or a rule, to decision diagrams."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def model(inquiry: Inquiry) -> Compiled:
 
     def labels(points: Point) -> list[Any]:
         if (
-            close := inquiry.white_box.near_ties(probe, points, answers := probe.caller.ask_once(points))
+            close := inquiry.white_box.near_ties(probe, points, answers := probe.caller.ask_aside(points))
         ).any():
             raise ValueError(
                 f"the model cannot be compiled: {counted(close.sum(), 'input')} or more are within rounding of a tie"
@@ -42,18 +43,16 @@ def model(inquiry: Inquiry) -> Compiled:
     def confirm(points: Point) -> list[Any]:
         return inquiry.ask("confirm", lambda _: labels(points))
 
-    try:
+    with _building("the model"):
         if isinstance(form, Leaves) and isinstance(probe.target, Label):
             diagrams = Diagrams(cells, _most_used_first(form))
             labelling = diagrams.of_trees(form, lambda point: labels(point[None])[0], probe.budget.check_time)
         else:
             varying = probe.caller.vocabulary.distribution.free & (np.diff(cells.starts) > 1)
             diagrams = Diagrams(cells, np.flatnonzero(varying).tolist())
-            labelling = _listed(diagrams, labels, _LISTED[inquiry.white_box.complete])
-    except (DDMemoryError, MemoryError, RecursionError):
-        raise ValueError("the model is too large to compile; ask why() for each instance instead") from None
-    except Stopped as stop:
-        raise TimeoutError(f"the model was not compiled: {stop}") from None
+            labelling = _listed(
+                diagrams, labels, _LISTED[inquiry.white_box.complete], probe.budget.check_time
+            )
     evidence = Evidence("proved", inquiry.vocabulary.scope(drawn=False), 0.0)
     clause = (
         (lambda label: f"the label is {quoted(label)}")
@@ -92,7 +91,10 @@ def rule(inquiry: Inquiry, formula: Formula, conditions: Sequence[Condition]) ->
     # Left-to-right order keeps the variables of one gate together.
     order = (owners[literal.index] if conditions else literal.index for literal in formula.literals())
     diagrams = Diagrams(cells, list(dict.fromkeys(order)))
-    true = diagrams.of_formula(formula, true_in)
+    with _building("the rule"):
+        true = inquiry.budget.within_time(
+            lambda: diagrams.of_formula(formula, true_in), "building its diagram"
+        )
     evidence = Evidence(
         "proved", f"the rule itself, not the model, over {vocabulary.scope(drawn=False)}", 0.0
     )
@@ -105,6 +107,16 @@ def rule(inquiry: Inquiry, formula: Formula, conditions: Sequence[Condition]) ->
     )
 
 
+@contextmanager
+def _building(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (DDMemoryError, MemoryError, RecursionError):
+        raise ValueError(f"{what} is too large to compile; ask why() for each instance instead") from None
+    except Stopped as stop:
+        raise TimeoutError(f"{what} was not compiled: {stop}") from None
+
+
 def _label(probe: Probe, answer: Any) -> Any:
     return answer.label if isinstance(probe.target, Label) else probe.target.holds(answer)
 
@@ -115,7 +127,7 @@ def _most_used_first(leaves: Leaves) -> list[int]:
     return list(np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist())
 
 
-def _listed(diagrams: Diagrams, labels: Any, limit: int) -> Labelling:
+def _listed(diagrams: Diagrams, labels: Any, limit: int, checkpoint: Callable[[], None]) -> Labelling:
     cells, variables = diagrams.cells, diagrams.variables
     shape, places = np.diff(cells.starts)[variables].tolist(), dict[Any, int]()
     if (size := math.prod(shape)) > limit:
@@ -129,4 +141,4 @@ def _listed(diagrams: Diagrams, labels: Any, limit: int) -> Labelling:
         for variable, own in zip(variables, np.unravel_index(numbers, shape) if shape else (), strict=True):
             points[:, variable] = cells.low[cells.starts[variable] + own]
         codes[numbers] = [places.setdefault(label, len(places)) for label in labels(points)]
-    return diagrams.of_table(list(places), codes)
+    return diagrams.of_table(list(places), codes, checkpoint)

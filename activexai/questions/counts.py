@@ -1,7 +1,7 @@
 """A claim's precision by counting the inputs that meet it."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -27,6 +27,7 @@ from activexai.whitebox.trees.leaves import Leaves
 METHODS = ("auto", "exact", "approxmc", "sample")
 #: The most inputs that are all put to a model, and the draws otherwise: if it was read, and if not.
 _LISTED, _DRAWS = {True: 1_000_000, False: 2_000}, {True: 100_000, False: 400}
+_FIRST_DRAWS = (8, 24, 64, 128, 256, 2_048, 16_384)
 _GANAK_SECONDS, _APPROXMC_SECONDS, _LONGEST_SECONDS = 5, 20, 1e6
 
 
@@ -97,7 +98,9 @@ def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str
         raise ValueError("a randomised model cannot be counted")
     listable = space.size <= min(_LISTED[read], probe.budget.calls_left)
     if space.size == 1 or (listable and method in ("auto", "exact")):
-        wrong, close, asked = _tally(inquiry, probe, space.every())
+        wrong, close, asked = np.sum(
+            [_tally(inquiry, probe, batch) for batch in space.every()], axis=0
+        ).tolist()
         if close:
             inquiry.notes.append(f"The bounds allow for {counted(close, 'input')} within rounding of a tie.")
         low, high = wrong / asked, (wrong + close) / asked
@@ -117,30 +120,29 @@ def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str
             raise Stopped("the CNF has no solution")
         return found
     simple = isinstance(form, Encoding) or (isinstance(form, Leaves) and form.single)
-    if simple and (found := solved(_GANAK_SECONDS, None, risk)):
+    if simple and (found := solved(min(_GANAK_SECONDS, 0.5 * probe.budget.seconds_left), None, risk)):
         return found
     # Where the draws often lose the answer, they give closer bounds than ApproxMC could.
     drawn = _sampled(inquiry, probe, space, scope, _DRAWS[read], risk / 2)
-    if drawn.high <= drawn.low * (1 + epsilon) ** 2 or not probe.budget.calls_left:
+    spent = drawn.evidence.kind == "partial" or not probe.budget.calls_left
+    if drawn.high <= drawn.low * (1 + epsilon) ** 2 or spent:
         return drawn
-    if not (found := solved(min(_APPROXMC_SECONDS, 0.8 * probe.budget.seconds_left), epsilon, risk / 2)):
-        inquiry.notes.append("ApproxMC, which could have given closer bounds, did not finish in time.")
-    return found or drawn
+    try:
+        if found := solved(min(_APPROXMC_SECONDS, 0.8 * probe.budget.seconds_left), epsilon, risk / 2):
+            return found
+    except STOPS as stop:
+        probe.budget.interrupted |= isinstance(stop, KeyboardInterrupt)
+    inquiry.notes.append("ApproxMC, which could have given closer bounds, did not finish.")
+    return drawn
 
 
-def _tally(inquiry: Inquiry, probe: Probe, batches: Iterable[Point]) -> tuple[int, int, int]:
+def _tally(inquiry: Inquiry, probe: Probe, batch: Point) -> tuple[int, int, int]:
     """How many of the possible points clearly lose the outcome, how many are near ties, and how many there are."""
-    totals, vocabulary = np.zeros(3, int), probe.caller.vocabulary
-    for batch in batches:
-        answers = probe.caller.ask_once(points := batch[(vocabulary.as_asked(batch) == batch).all(axis=1)])
-        close = inquiry.white_box.near_ties(probe, points, answers)
-        totals += (
-            (~np.array(list(map(probe.accepts, answers)), bool) & ~close).sum(),
-            close.sum(),
-            len(points),
-        )
-    wrong, near, asked = totals.tolist()
-    return wrong, near, asked
+    points = batch[(probe.caller.vocabulary.as_asked(batch) == batch).all(axis=1)]
+    answers = probe.caller.ask_aside(points)
+    close = inquiry.white_box.near_ties(probe, points, answers)
+    lost = ~np.array(list(map(probe.accepts, answers)), bool)
+    return (lost & ~close).sum(), close.sum(), len(points)
 
 
 def _solved(
@@ -172,7 +174,9 @@ def _solved(
     if wrong is not None and isinstance(
         inquiry.white_box.form, Encoding
     ):  # the user's clauses may rule inputs out
-        size = count_solutions([*cnf.clauses, *clauses], over, seconds=seconds)
+        size = count_solutions(
+            [*cnf.clauses, *clauses], over, seconds=min(seconds, probe.budget.seconds_left)
+        )
         scope += ", for which the CNF gives an output"
     if wrong is None or not size:
         probe.budget.check_time()
@@ -199,21 +203,31 @@ def _sampled(inquiry: Inquiry, probe: Probe, space: Space, scope: str, draws: in
     from scipy.stats import binomtest
 
     probe.budget.check_calls()
-    draws, step = int(min(draws, probe.budget.calls_left)), max(1, 2**22 // len(space.values))
-    wrong, close, asked = _tally(
-        inquiry, probe, (space.draw(inquiry.rng, min(step, draws - done)) for done in range(0, draws, step))
-    )
-    evidence = Evidence("tested", scope, confidence=inquiry.confidence)
+    totals, evidence = np.zeros(3, int), Evidence("tested", scope, confidence=inquiry.confidence)
+    try:
+        for batch in _draws(space, inquiry.rng, int(min(draws, probe.budget.calls_left))):
+            totals += _tally(inquiry, probe, batch)
+    except STOPS as stop:
+        evidence = Evidence("partial", scope, reason=stop_reason(stop))
+    wrong, close, asked = totals.tolist()
     if not asked:
-        return _Share(
-            None, 0, 1, "sample", replace(evidence, kind="partial", reason="no draw met the constraints")
-        )
+        reason = evidence.reason or "no draw met the constraints"
+        return _Share(None, 0, 1, "sample", replace(evidence, kind="partial", reason=reason))
     low, high = (
         float(binomtest(n, asked).proportion_ci(1 - risk)[end])
         for end, n in enumerate((wrong, wrong + close))
     )
     reason = f"an interval with {percent(1 - risk)} confidence, from {counted(asked, 'uniform draw')}"
+    reason = f"{evidence.reason}, with {reason}" if evidence.reason else reason
     return _Share((wrong + close / 2) / asked, low, high, "sample", replace(evidence, reason=reason))
+
+
+def _draws(space: Space, rng: np.random.Generator, count: int) -> Iterator[Point]:
+    """In batches that start small, so that a stop still leaves an estimate."""
+    step = max(1, 2**22 // len(space.values))
+    for done in range(0, count, step):
+        batch = space.draw(rng, min(step, count - done))
+        yield from np.split(batch, [] if done else [size for size in _FIRST_DRAWS if size < len(batch)])
 
 
 def _percent(share: float) -> str:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from activexai.evidence import Evidence
-from activexai.inquiry import Inquiry
+from activexai.evidence import INTERRUPTED, Evidence
+from activexai.inquiry import NEEDS_PROOF, Inquiry, was_interrupted
 from activexai.logic.words import listing
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
@@ -76,7 +76,7 @@ def roles(inquiry: Inquiry) -> Roles:
     probe = reasons.explained(inquiry)
     with inquiry.white_box.checker(probe, inquiry.rng, everywhere=True) as exact:
         if exact is None:
-            raise ValueError("roles() needs a model that can be read, or at most 8 variables")
+            raise ValueError(f"roles() {NEEDS_PROOF}")
         every, some, unsettled, evidence = _roles(probe, exact)
     vocabulary, narrator = inquiry.vocabulary, inquiry.narrator(probe)
     groups = {"every": every, "some": some - every, "unsettled": unsettled}
@@ -144,13 +144,22 @@ def _one_by_one(
                 raise Stopped("the model turned out to be randomised")
             return None if (one := next(found, None)) is None else tell(one)
         except (*STOPS, SetAside) as stop:
-            reason = f"{stop_reason(stop)}, so there may be more"
-            return give_up(Evidence("partial", inquiry.vocabulary.scope(drawn=False), reason=reason))
+            return give_up(_cut_short(inquiry.vocabulary.scope(drawn=False), stop_reason(stop)))
 
-    while (answer := inquiry.ask("enumerate", step)) is not None:
+    return _until_partial(inquiry, "enumerate", step)
+
+
+def _until_partial(inquiry: Inquiry, name: str, step: Callable[[Inquiry], Answer | None]) -> Iterator[Answer]:
+    while (answer := inquiry.ask(name, step)) is not None:
+        if answer.evidence.kind != "partial" and was_interrupted(answer):
+            answer = replace(answer, evidence=_cut_short(answer.evidence.scope, INTERRUPTED))
         yield answer
         if answer.evidence.kind == "partial":
             return
+
+
+def _cut_short(scope: str, reason: str) -> Evidence:
+    return Evidence("partial", scope, reason=f"{reason}, so there may be more")
 
 
 def _disjoint_whys(inquiry: Inquiry, widen: bool) -> Iterator[Why]:
@@ -166,17 +175,19 @@ def _disjoint_whys(inquiry: Inquiry, widen: bool) -> Iterator[Why]:
         inquiry.notes.append(_DISJOINT)
         return inquiry.narrator(probe).why(reason, facts)
 
-    while (why := inquiry.ask("why", step)) is not None:
+    for why in _until_partial(inquiry, "why", step):
         yield why
-        if why.evidence.kind == "partial" or not why.variables:
+        if not why.variables:
             return
 
 
 def _disjoint_why_nots(inquiry: Inquiry, label: Any, locked: tuple[int, ...]) -> Iterator[WhyNot]:
-    while True:
-        why_not = inquiry.ask("why not", reasons.why_not, label, locked, False)
+    def step(inquiry: Inquiry) -> WhyNot:
+        return reasons.why_not(inquiry, label, locked, False)
+
+    for why_not in _until_partial(inquiry, "why not", step):
         yield replace(why_not, notes=(*why_not.notes, _DISJOINT))
-        if why_not.evidence.kind == "partial" or not why_not.variables:
+        if not why_not.variables:
             return
         locked += inquiry.vocabulary.indices(why_not.variables)
 

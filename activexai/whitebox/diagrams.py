@@ -68,10 +68,11 @@ class Diagrams:
             reached[1:] = [part.ite(reached[k], reached[k + 1]) for k in range(formula.count)]
         return reached[-1]
 
-    def of_table(self, labels: Sequence[Any], codes: IndexArray) -> Labelling:
+    def of_table(self, labels: Sequence[Any], codes: IndexArray, checkpoint: Callable[[], None]) -> Labelling:
         """From the place in `labels` of every combination of cells, in C order. Equal rows are merged from below."""
         nodes: list[Labelling] = [{label: self.manager.true()} for label in labels]
         for variable in reversed(self.variables):
+            checkpoint()
             cells = range(*self.cells.starts[variable : variable + 2])
             rows, codes = np.unique(codes.reshape(-1, len(cells)), axis=0, return_inverse=True)
             nodes = [

@@ -24,15 +24,15 @@ def measured_cnf(
 ) -> ModelCNF:
     if not 2 <= bits <= 20:
         raise ValueError(f"bits must be from 2 to 20, not {bits}")
-    cnf, distribution = white_box.cnf(probe.target, bits, horizon), probe.distribution
-    count = int(min(_FRESH_INPUTS - 1, probe.budget.calls_left))
+    budget, distribution = probe.budget, probe.distribution
+    cnf = budget.within_time(lambda: white_box.cnf(probe.target, bits, horizon), "encoding the model")
+    count = int(min(_FRESH_INPUTS - 1, budget.calls_left))
     points = np.vstack([distribution.centre, distribution.draw(rng, count)])
     of_target = white_box.stands_for_target(probe)
     answers, labelled = probe.caller.ask(points), probe.target.labelled and not of_target
     own = [answer.label if labelled else probe.accepts(answer) for answer in answers]
-    encoded = [
-        label if labelled else probe.accepts_label(label, of_target=of_target) for label in cnf.labels(points)
-    ]
+    labels = budget.within_time(lambda: list(cnf.labels(points)), "checking the encoding")
+    encoded = [label if labelled else probe.accepts_label(label, of_target=of_target) for label in labels]
     return replace(cnf, agreement=(sum(a == b for a, b in zip(own, encoded, strict=True)), len(points)))
 
 

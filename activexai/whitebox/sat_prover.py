@@ -67,7 +67,6 @@ class SatProver(Exact):
         self, assumptions: list[int], point: BoolArray, kept: BoolArray, *, outcome: bool
     ) -> BoolArray | None:
         self._compare()
-        self._probe.budget.check_time()
         solver, distribution = self._solver, self._distribution
         pinned = kept | ~distribution.free
         assumptions = assumptions + [solver.variable(i, point[i]) for i in np.flatnonzero(pinned).tolist()]
