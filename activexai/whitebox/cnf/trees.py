@@ -24,8 +24,8 @@ def encode_trees(leaves: Leaves, bits: int) -> ModelCNF:
         [[-part.literals[0], part.literals[0]] if part.kind == "bit" else part.literals for part in inputs]
     )
     in_group = [
-        circuit.any(in_cell[leaves.mask_cells[start:end][leaves.masks[start:end]]].tolist())
-        for start, end in itertools.pairwise(leaves.mask_starts)
+        circuit.any(np.concatenate([in_cell[first:last] for first, last in leaves.runs[start:end]]).tolist())
+        for start, end in itertools.pairwise(leaves.group_runs)
     ]
     reached = np.array(
         [circuit.all(in_group[group] for group in groups if group) for groups in leaves.groups.tolist()]

@@ -1,263 +1,360 @@
 """The compiled step of the search: an upper bound on a lead over a set of cells, and a good point in it.
 
 Adding up each tree's best leaf overshoots, because those leaves want different values of a variable. So
-each tree pays a toll for the cell that it takes, and the tolls on a cell sum to zero over the trees: a real
-input pays nothing, and the sum of the best leaves after tolls is still a bound. Setting each variable's
+each leaf is paid a toll for the values that it takes, and the tolls on a value add up to nothing or more: a
+real input loses nothing, and the sum of the best leaves after tolls is still a bound. Setting each variable's
 tolls so that its trees agree (max-product linear programming) brings that bound down fast.
-
-A pair is a tree and a variable that it splits on. Its choices are the distinct groups that the tree's
-leaves need of that variable.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from activexai.logic.formula import BoolArray, IndexArray
+from activexai.whitebox.trees._problem import Problem
+
 Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Bools = NDArray[np.bool_]
-NONE = -1e30
-_MAX_SWEEPS = 40
+
+_NONE = -1e300
+_MAX_SWEEPS, _STALLED = 40, 0.08
 
 
-class Problem(NamedTuple):
-    tree_leaves: Ints  # where each tree's leaves start
-    variable_pairs: Ints  # where each variable's pairs start
-    variable_cells: Ints
-    pair_tree: Ints
-    pair_choices: Ints  # where each pair's choices start
-    pair_leaves: Ints  # where its entries in `leaf_choice` start
-    pair_tolls: Ints
-    leaf_choice: Ints
-    choice_mask: Ints  # where the choice's group starts in `masks`, or -1 if it takes any cell
-    masks: Bools
+@njit(cache=True, nogil=True)
+def ceiling(p: Problem, scores: Floats, exact: BoolArray, weights: Floats, base: Floats) -> float:
+    """A quick upper bound on the smallest lead, from each tree's best leaf."""
+    leads, bound = _leads(p, scores, exact, weights), np.inf
+    for duel in range(len(base)):
+        bound = min(bound, base[duel] + _total(_best_leaves(p, leads[duel])))
+    return bound
 
 
-@njit(cache=True)
-def build(
-    tree_leaves: Ints, groups: Ints, group_variable: Ints, mask_starts: Ints, masks: Bools, cells: Ints
-) -> Problem:
-    """Arrange leaves, whose `groups` are 0 where they constrain nothing, by variable."""
-    trees, variables = len(tree_leaves) - 1, len(cells) - 1
-    keys = [0 for _ in range(0)]
-    for tree in range(trees):
-        for group in groups[tree_leaves[tree] : tree_leaves[tree + 1]].ravel():
-            if group:
-                keys.append(group_variable[group] * trees + tree)
-    pairs = np.unique(np.array(keys))
-    pair_tree, pair_variable = pairs % trees, pairs // trees
-    pair_leaves, pair_tolls = np.zeros(len(pairs) + 1, np.intp), np.zeros(len(pairs) + 1, np.intp)
-    pair_leaves[1:] = np.cumsum(np.diff(tree_leaves)[pair_tree])
-    pair_tolls[1:] = np.cumsum(np.diff(cells)[pair_variable])
-    pair_choices, leaf_choice = np.zeros(len(pairs) + 1, np.intp), np.empty(pair_leaves[-1], np.intp)
-    choice_mask, choices = np.empty(pair_leaves[-1], np.intp), 0
-    choice_of = np.full(len(group_variable), -1)
-    for pair in range(len(pairs)):
-        first = tree_leaves[pair_tree[pair]]
-        for place in range(pair_leaves[pair + 1] - pair_leaves[pair]):
-            needed = 0
-            for group in groups[first + place]:
-                if group and group_variable[group] == pair_variable[pair]:
-                    needed = group
-            if choice_of[needed] < pair_choices[pair]:
-                choice_of[needed], choice_mask[choices] = choices, mask_starts[needed] if needed else -1
-                choices += 1
-            leaf_choice[pair_leaves[pair] + place] = choice_of[needed]
-        pair_choices[pair + 1] = choices
-    variable_pairs = np.searchsorted(pair_variable, np.arange(variables + 1))
-    return Problem(
-        tree_leaves,
-        variable_pairs,
-        cells,
-        pair_tree,
-        pair_choices,
-        pair_leaves,
-        pair_tolls,
-        leaf_choice,
-        choice_mask[:choices],
-        masks,
-    )
+@njit(cache=True, nogil=True)
+def examine(
+    p: Problem,
+    scores: Floats,
+    exact: BoolArray,
+    weights: Floats,
+    base: Floats,
+    tolls: Floats,
+    home: IndexArray,
+    rounding: float,
+    clear: float,
+    from_home: bool,
+) -> tuple[BoolArray, IndexArray, float, int]:
+    """Look for a point at which every lead is above `clear`.
+
+    It returns the cells in which all leads may still be above `-rounding`; the best point found, and its smallest
+    lead; and a cell at which to split the rest, or -1 where there is no need.
+    `tolls` has a row for each lead and a column for each group. They may start anywhere, and are improved.
+    """
+    parts, chosen = np.ones(p.variable_parts[-1], np.bool_), _nearest_parts(p, home)
+    leads, split = _leads(p, scores, exact, weights), -1
+    # Climbing from the instance first gives counterexamples that stay close to it.
+    lead = _climb(p, leads, base, parts, chosen, rounding) if from_home else _NONE
+    if lead <= clear:
+        tightest, least = 0, np.inf
+        for duel in range(len(base)):
+            slack = _tighten(p, leads[duel], -base[duel] - rounding, parts, tolls[duel], chosen)
+            if slack < 0:
+                return np.zeros(0, np.bool_), chosen, _NONE, -1
+            tightest, least = (duel, slack) if slack < least else (tightest, least)
+        lead = _climb(p, leads, base, parts, chosen, rounding)
+        if lead <= clear:
+            split = _branch(p, leads[tightest], parts)
+    domain, point, split_cell = np.zeros(len(p.cell_part), np.bool_), np.full(len(home), -1), -1
+    variable = 0
+    for cell, part in enumerate(p.cell_part):
+        if part >= 0:
+            variable += part >= p.variable_parts[variable + 1]
+            domain[cell] = parts[part]
+            if part == chosen[variable] and (point[variable] < 0 or cell <= home[variable]):
+                point[variable] = cell
+            if part == split and split_cell < 0:
+                split_cell = cell
+    return domain, point, lead, split_cell
 
 
-@njit(cache=True, inline="always")
-def _takes(p: Problem, choice: int, cell: int) -> bool:
-    return p.choice_mask[choice] < 0 or p.masks[p.choice_mask[choice] + cell]
+@register_jitable
+def _leads(p: Problem, scores: Floats, exact: BoolArray, weights: Floats) -> Floats:
+    """Each leaf's part in each lead. The last weight is for a leaf that is not exact."""
+    leads = np.empty((len(weights), len(p.leaves)))
+    for duel in range(len(weights)):
+        for place, leaf in enumerate(p.leaves):
+            leads[duel, place] = 0 if exact[leaf] else weights[duel, -1]
+        for column in range(scores.shape[1]):
+            if weights[duel, column]:
+                for place, leaf in enumerate(p.leaves):
+                    leads[duel, place] += weights[duel, column] * scores[leaf, column]
+    return leads
 
 
-@njit(cache=True)
-def _charge(p: Problem, pair: int, inside: Bools, tolls: Floats, paid: Floats, net: Floats) -> float:
-    """Give each choice its best toll among the cells inside, and update the leaves; the tree's best leaf."""
-    first, best = p.tree_leaves[p.pair_tree[pair]], NONE
-    entries = p.leaf_choice[p.pair_leaves[pair] : p.pair_leaves[pair + 1]]
-    for place, choice in enumerate(entries):
-        net[first + place] -= paid[choice]
-    for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
-        toll = NONE
-        for cell in range(len(inside)):
-            if inside[cell] and _takes(p, choice, cell):
-                toll = max(toll, tolls[p.pair_tolls[pair] + cell])
-        paid[choice] = toll
-    for place, choice in enumerate(entries):
-        dead = net[first + place] < NONE / 2 or paid[choice] == NONE
-        net[first + place] = NONE if dead else net[first + place] + paid[choice]
-        best = max(best, net[first + place])
-    for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
-        if paid[choice] == NONE:
-            paid[choice] = 0
+@register_jitable
+def _nearest_parts(p: Problem, home: IndexArray) -> IndexArray:
+    chosen = np.empty(len(home), np.intp)
+    for variable, cell in enumerate(home):
+        chosen[variable] = max(p.cell_part[cell], p.variable_parts[variable])
+    return chosen
+
+
+@register_jitable
+def _total(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
+@register_jitable
+def _smallest(values: Floats) -> float:
+    smallest = np.inf
+    for value in values:
+        smallest = min(smallest, value)
+    return smallest
+
+
+@register_jitable
+def _best_leaves(p: Problem, values: Floats) -> Floats:
+    best = np.full(len(p.tree_leaves) - 1, _NONE)
+    for tree in range(len(best)):
+        for leaf in range(p.tree_leaves[tree], p.tree_leaves[tree + 1]):
+            best[tree] = max(best[tree], values[leaf])
     return best
 
 
-@njit(cache=True)
-def _offers(p: Problem, pair: int, net: Floats, paid: Floats, scratch: Floats, offers: Floats) -> None:
-    """For each cell of the pair's variable, the tree's best leaf before that variable's toll."""
-    first = p.tree_leaves[p.pair_tree[pair]]
-    scratch[p.pair_choices[pair] : p.pair_choices[pair + 1]] = NONE
-    for place, choice in enumerate(p.leaf_choice[p.pair_leaves[pair] : p.pair_leaves[pair + 1]]):
-        scratch[choice] = max(scratch[choice], net[first + place] - paid[choice])
-    offers[:] = NONE
-    for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
-        if scratch[choice] > NONE / 2:
-            for cell in range(len(offers)):
-                if _takes(p, choice, cell):
-                    offers[cell] = max(offers[cell], scratch[choice])
-
-
-@njit(cache=True, nogil=True)
-def tighten(
-    p: Problem, leads: Floats, needed: float, domain: Bools, tolls: Floats, chosen: Ints, net: Floats
+@register_jitable(forceinline=True)
+def _offer(
+    p: Problem, pair: int, net: Floats, paid: Floats, best: float, tops: Floats, offers: Floats
 ) -> float:
-    """An upper bound on the sum of `leads`, or a value under `needed`.
+    """The tree's best leaf, before this variable's toll, for each choice and segment; and with no choice at all."""
+    first, last, highest = p.pair_choices[pair], p.pair_choices[pair + 1], _NONE
+    for choice in range(first, last):
+        tops[choice] = _NONE
+    for entry in range(p.pair_entries[pair], p.pair_entries[pair + 1]):
+        choice, value = p.entry_choice[entry], net[p.entry_leaf[entry]]
+        tops[choice], highest = max(tops[choice], value), max(highest, value)
+    if highest >= best - 1e-12 * abs(best):  # otherwise the best leaf is one that needs no choice
+        best, leaf = _NONE, p.tree_leaves[p.pair_tree[pair]]
+        for entry in range(p.pair_entries[pair], p.pair_entries[pair + 1]):
+            for other in range(leaf, p.entry_leaf[entry]):
+                best = max(best, net[other])
+            leaf = p.entry_leaf[entry] + 1
+        for other in range(leaf, p.tree_leaves[p.pair_tree[pair] + 1]):
+            best = max(best, net[other])
+    for segment in range(p.pair_edges[pair], p.pair_edges[pair + 1] - 1):
+        offers[segment] = best
+    for choice in range(first, last):
+        tops[choice] -= paid[choice]
+        for run in range(p.choice_runs[choice], p.choice_runs[choice + 1]):
+            for segment in range(p.runs[run, 0], p.runs[run, 1]):
+                offers[segment] = max(offers[segment], tops[choice])
+    return best
 
-    It drops cells that cannot reach `needed` from `domain`, improves `tolls`, puts each variable's best
-    cell in `chosen`, and leaves each leaf's lead after tolls in `net`.
+
+@register_jitable
+def _tighten(
+    p: Problem, leads: Floats, needed: float, parts: BoolArray, tolls: Floats, chosen: IndexArray
+) -> float:
+    """How far an upper bound on the sum of `leads` lies above `needed`.
+
+    It drops the `parts` that cannot reach that, and puts each variable's best part in `chosen`.
     """
-    net[:] = leads
-    paid, scratch = np.zeros(len(p.choice_mask)), np.empty(len(p.choice_mask))
-    for variable in range(len(p.variable_cells) - 1):
-        for pair in range(p.variable_pairs[variable], p.variable_pairs[variable + 1]):
-            _charge(
-                p, pair, domain[p.variable_cells[variable] : p.variable_cells[variable + 1]], tolls, paid, net
-            )
-    best = np.array(
-        [net[p.tree_leaves[tree] : p.tree_leaves[tree + 1]].max() for tree in range(len(p.tree_leaves) - 1)]
-    )
-    bound, totals = best.sum(), np.empty(np.diff(p.variable_cells).max())
+    net, paid, reach = leads.copy(), np.empty(len(p.choice_group)), 0.0
+    slack = _total(_best_leaves(p, leads)) - needed
+    if slack < 0:
+        return slack
+    for lead in leads:
+        reach = max(reach, abs(lead) * len(p.tree_leaves))
+    for choice, group in enumerate(p.choice_group):
+        paid[choice] = max(-reach, min(tolls[group], reach))  # larger ones would only add rounding
+    for entry in range(len(p.entry_leaf)):
+        net[p.entry_leaf[entry]] += paid[p.entry_choice[entry]]
+    best, variables = _best_leaves(p, net), len(p.variable_parts) - 1
+    tops, raises, offers = np.empty(len(paid)), np.empty(len(paid)), np.empty(p.pair_edges[-1])
+    others, lifts = np.empty(len(p.pair_tree)), np.zeros(variables)
+    totals = np.empty((1 + int(np.log2(len(parts))), len(parts) + 1))
+    # Tolls kept from another search make a bound only once every variable has had its turn.
+    bound = np.inf
     for _ in range(_MAX_SWEEPS):
         before = bound
-        for variable in range(len(p.variable_cells) - 1):
-            inside = domain[p.variable_cells[variable] : p.variable_cells[variable + 1]]
+        for variable in range(variables):
             first, last = p.variable_pairs[variable], p.variable_pairs[variable + 1]
-            if bound < needed or first == last or (inside.sum() == 1 and inside[chosen[variable]]):
+            low, high = p.variable_parts[variable], p.variable_parts[variable + 1]
+            if first == last or bound < needed:
                 continue
-            total = totals[: len(inside)]
-            total[:] = 0
+            totals[0, low : high + 1] = 0
+            bound -= lifts[variable]
             for pair in range(first, last):
-                offers = tolls[p.pair_tolls[pair] : p.pair_tolls[pair + 1]]
-                _offers(p, pair, net, paid, scratch, offers)
-                total += offers
+                others[pair] = _offer(p, pair, net, paid, best[p.pair_tree[pair]], tops, offers)
                 bound -= best[p.pair_tree[pair]]
-            inside &= bound + total >= needed
-            if not inside.any():
-                _forget(p, first, last, tolls)
-                return NONE
-            chosen[variable] = np.argmax(np.where(inside, total, NONE))
+                for segment in range(p.pair_edges[pair], p.pair_edges[pair + 1] - 1):
+                    if offers[segment] > _NONE / 2:  # only parts that were dropped lead to no leaf
+                        totals[0, p.edges[segment]] += offers[segment]
+                        totals[0, p.edges[segment + 1]] -= offers[segment]
+            total, highest = 0.0, _NONE
+            for part in range(low, high):
+                total += totals[0, part]
+                parts[part] &= bound + total >= needed
+                totals[0, part] = total / (last - first) if parts[part] else _NONE
+                if totals[0, part] > highest:
+                    highest, chosen[variable] = totals[0, part], part
+            if highest == _NONE:
+                bound = _NONE
+                break
+            _tabulate(totals, low, high)
+            lifts[variable] = 0
             for pair in range(first, last):
-                offers = tolls[p.pair_tolls[pair] : p.pair_tolls[pair + 1]]
-                for cell in range(len(inside)):
-                    offers[cell] = total[cell] / (last - first) - offers[cell] if inside[cell] else 0
-                best[p.pair_tree[pair]] = _charge(p, pair, inside, tolls, paid, net)
-                bound += best[p.pair_tree[pair]]
-        if before - bound <= 0.08 * (bound - needed) or bound < needed:
+                lift = _charge(p, pair, totals, offers, raises)
+                tree, top = p.pair_tree[pair], others[pair]
+                for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
+                    toll = raises[choice] - lift
+                    top = max(top, tops[choice] + toll)
+                    dead = toll < _NONE / 2
+                    raises[choice], paid[choice] = _NONE if dead else toll - paid[choice], 0 if dead else toll
+                for entry in range(p.pair_entries[pair], p.pair_entries[pair + 1]):
+                    leaf = p.entry_leaf[entry]
+                    net[leaf] = max(_NONE, net[leaf] + raises[p.entry_choice[entry]])
+                best[tree] = top
+                lifts[variable] += lift
+                bound += top + lift
+        if bound < needed:
             break
-    return best.sum()
+        bound = _total(best) + _total(lifts)
+        if bound < needed or before - bound <= _STALLED * (bound - needed):
+            break
+    for choice, group in enumerate(p.choice_group):
+        tolls[group] = paid[choice]
+    return bound - needed
 
 
-@njit(cache=True)
-def _forget(p: Problem, first: int, last: int, tolls: Floats) -> None:
-    tolls[p.pair_tolls[first] : p.pair_tolls[last]] = 0
+@register_jitable(forceinline=True)
+def _tabulate(table: Floats, low: int, high: int) -> None:
+    """Row k gets the largest of the 2^k values of row 0 from each place on."""
+    level = 1
+    while 1 << level <= high - low:
+        for part in range(low, high - (1 << level) + 1):
+            table[level, part] = max(table[level - 1, part], table[level - 1, part + (1 << level - 1)])
+        level += 1
 
 
-@njit(cache=True, nogil=True)
-def climb(p: Problem, leads: Floats, base: Floats, domain: Bools, chosen: Ints, misses: Ints) -> float:
-    """Move one variable at a time to raise the smallest of the leads, until it is positive; that lead.
+@register_jitable(forceinline=True)
+def _charge(p: Problem, pair: int, shares: Floats, offers: Floats, tolls: Floats) -> float:
+    """Each choice's toll: the most that brings one of its parts to the trees' mean. The same, over every part."""
+    lift = _NONE
+    for segment in range(p.pair_edges[pair], p.pair_edges[pair + 1] - 1):
+        low, high, level = p.edges[segment], p.edges[segment + 1], 0
+        while 2 << level <= high - low:
+            level += 1
+        share = max(shares[level, low], shares[level, high - (1 << level)])
+        offers[segment] = share - offers[segment] if share > _NONE else _NONE
+        lift = max(lift, offers[segment])
+    for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
+        tolls[choice] = _NONE
+        for run in range(p.choice_runs[choice], p.choice_runs[choice + 1]):
+            for segment in range(p.runs[run, 0], p.runs[run, 1]):
+                tolls[choice] = max(tolls[choice], offers[segment])
+    return lift
 
-    `misses` is left counting, for each leaf, the variables that keep the point from it.
-    """
-    misses[:] = 0
+
+@register_jitable
+def _climb(
+    p: Problem, leads: Floats, base: Floats, parts: BoolArray, chosen: IndexArray, rounding: float
+) -> float:
+    """Move one variable at a time to raise the smallest of the leads, until it is positive; that lead."""
+    met, misses = np.ones(len(p.choice_group), np.bool_), np.zeros(len(p.leaves), np.intp)
     for variable in range(len(chosen)):
-        _count(p, variable, chosen[variable], 1, misses)
-    lead = base + leads @ (misses == 0).astype(np.float64)
-    moved = True
-    while moved and lead.min() <= 0:
+        _move(p, variable, chosen[variable], met, misses)
+    lead, sums, moved = _lead(leads, base, misses), np.empty((len(parts) + 1, len(base))), True
+    while moved and _smallest(lead) <= 0:
         moved = False
         for variable in range(len(chosen)):
-            inside = domain[p.variable_cells[variable] : p.variable_cells[variable + 1]]
-            if p.variable_pairs[variable] == p.variable_pairs[variable + 1] or inside.sum() == 1:
+            first, last = p.variable_pairs[variable], p.variable_pairs[variable + 1]
+            low, high = p.variable_parts[variable], p.variable_parts[variable + 1]
+            if first == last:
                 continue
-            _count(p, variable, chosen[variable], -1, misses)
-            sums = np.zeros((len(inside), len(lead)))
-            for pair in range(p.variable_pairs[variable], p.variable_pairs[variable + 1]):
-                first = p.tree_leaves[p.pair_tree[pair]]
-                for place, choice in enumerate(p.leaf_choice[p.pair_leaves[pair] : p.pair_leaves[pair + 1]]):
-                    if misses[first + place] == 0:
-                        for cell in range(len(inside)):
-                            if _takes(p, choice, cell):
-                                for duel in range(len(lead)):
-                                    sums[cell, duel] += leads[duel, first + place]
-            others = lead - sums[chosen[variable]]
-            for cell in range(len(inside)):
-                if inside[cell] and (others + sums[cell]).min() > lead.min() + 1e-9:
-                    lead, chosen[variable], moved = others + sums[cell], cell, True
-            _count(p, variable, chosen[variable], 1, misses)
-    return lead.min()
+            sums[low : high + 1] = 0
+            for entry in range(p.pair_entries[first], p.pair_entries[last]):
+                leaf, choice = p.entry_leaf[entry], p.entry_choice[entry]
+                if misses[leaf] + met[choice] == 1:  # no other variable keeps the point from it
+                    for run in range(p.choice_runs[choice], p.choice_runs[choice + 1]):
+                        for duel in range(len(base)):
+                            sums[p.edges[p.runs[run, 0]], duel] += leads[duel, leaf]
+                            sums[p.edges[p.runs[run, 1]], duel] -= leads[duel, leaf]
+            for part in range(low + 1, high):
+                for duel in range(len(base)):
+                    sums[part, duel] += sums[part - 1, duel]
+            now = better = chosen[variable]
+            highest = _smallest(lead) + rounding
+            for part in range(low, high):
+                smallest = np.inf
+                for duel in range(len(base)):
+                    smallest = min(smallest, lead[duel] + (sums[part, duel] - sums[now, duel]))
+                if parts[part] and smallest > highest:
+                    better, highest = part, smallest
+            if better != now:
+                for duel in range(len(base)):
+                    lead[duel] += sums[better, duel] - sums[now, duel]
+                chosen[variable], moved = better, True
+                _move(p, variable, better, met, misses)
+    return _smallest(_lead(leads, base, misses))
 
 
-@njit(cache=True)
-def _count(p: Problem, variable: int, cell: int, step: int, misses: Ints) -> None:
-    for pair in range(p.variable_pairs[variable], p.variable_pairs[variable + 1]):
-        first = p.tree_leaves[p.pair_tree[pair]]
-        for place, choice in enumerate(p.leaf_choice[p.pair_leaves[pair] : p.pair_leaves[pair + 1]]):
-            if not _takes(p, choice, cell):
-                misses[first + place] += step
+@register_jitable
+def _lead(leads: Floats, base: Floats, misses: IndexArray) -> Floats:
+    lead = base.copy()
+    for duel in range(len(base)):
+        for leaf in range(len(misses)):
+            lead[duel] += 0 if misses[leaf] else leads[duel, leaf]
+    return lead
 
 
-@njit(cache=True, nogil=True)
-def branch(p: Problem, leads: Floats, net: Floats, domain: Bools) -> tuple[int, int]:
-    """A variable and the start of a mask that splits its cells, or −1 where every tree has one leaf left.
+@register_jitable(forceinline=True)
+def _move(p: Problem, variable: int, part: int, met: BoolArray, misses: IndexArray) -> None:
+    """Keep count, for each leaf, of the variables that keep the point from it."""
+    first, last = p.variable_pairs[variable], p.variable_pairs[variable + 1]
+    for entry in range(p.pair_entries[first], p.pair_entries[last]):
+        misses[p.entry_leaf[entry]] += met[p.entry_choice[entry]]
+    for choice in range(p.pair_choices[first], p.pair_choices[last]):
+        met[choice] = False
+        for run in range(p.choice_runs[choice], p.choice_runs[choice + 1]):
+            met[choice] |= p.edges[p.runs[run, 0]] <= part < p.edges[p.runs[run, 1]]
+    for entry in range(p.pair_entries[first], p.pair_entries[last]):
+        misses[p.entry_leaf[entry]] -= met[p.entry_choice[entry]]
+
+
+@register_jitable
+def _branch(p: Problem, leads: Floats, parts: BoolArray) -> int:
+    """The part at which to split its variable, or -1 where each variable has one part left.
 
     It picks the split on which the most lead hangs: what its trees lose on one side, times the other.
     """
-    best_variable, best_mask, best_worth = -1, -1, -1.0
-    zeros, scratch = np.zeros(len(p.choice_mask)), np.empty(len(p.choice_mask))
-    alive = np.where(net > NONE / 2, leads, NONE)
-    for variable in range(len(p.variable_cells) - 1):
-        inside = domain[p.variable_cells[variable] : p.variable_cells[variable + 1]]
-        first, last = p.variable_pairs[variable], p.variable_pairs[variable + 1]
-        if first == last or inside.sum() == 1:
-            continue
-        offers = np.empty((last - first, len(inside)))
-        for pair in range(first, last):
-            _offers(p, pair, alive, zeros, scratch, offers[pair - first])
-        tried = [0 for _ in range(0)]
-        for choice in range(p.pair_choices[first], p.pair_choices[last]):
-            start = p.choice_mask[choice]
-            if start < 0 or start in tried or (len(tried) >= 12 and best_variable >= 0):
-                continue
-            mask = p.masks[start : start + len(inside)]
-            if not 0 < (mask & inside).sum() < inside.sum():
-                continue
-            tried.append(start)
-            lost_in = lost_out = 1e-6
-            for row in offers:
-                within = beyond = NONE
-                for cell in range(len(inside)):
-                    if inside[cell] and mask[cell]:
-                        within = max(within, row[cell])
-                    elif inside[cell]:
-                        beyond = max(beyond, row[cell])
-                lost_in, lost_out = lost_in + max(0, beyond - within), lost_out + max(0, within - beyond)
-            if lost_in * lost_out > best_worth:
-                best_variable, best_mask, best_worth = variable, start, lost_in * lost_out
-    return best_variable, best_mask
+    best, unpaid = _best_leaves(p, leads), np.zeros(len(p.choice_group))
+    tops, offers, later = np.empty(len(unpaid)), np.empty(p.pair_edges[-1]), np.empty(p.pair_edges[-1])
+    losses, split, best_worth = np.zeros((len(parts) + 1, 2)), -1, -1.0
+    for pair in range(len(p.pair_tree)):
+        _offer(p, pair, leads, unpaid, best[p.pair_tree[pair]], tops, offers)
+        first, last, earlier = p.pair_edges[pair], p.pair_edges[pair + 1] - 1, _NONE
+        later[last] = _NONE
+        for segment in range(last - 1, first - 1, -1):
+            later[segment] = max(later[segment + 1], offers[segment])
+        for segment in range(first, last):
+            # A split at the segment's start has it on one side, and a split within it has it on both.
+            start, end, top = p.edges[segment], p.edges[segment + 1], later[first]
+            if segment > first:
+                losses[start, 0] += top - earlier
+                losses[start + 1, 0] -= top - earlier
+            earlier = max(earlier, offers[segment])
+            losses[start + 1, 0] += top - earlier
+            losses[end, 0] -= top - earlier
+            losses[start, 1] += top - later[segment]
+            losses[end, 1] -= top - later[segment]
+    below = above = 0.0
+    for variable in range(len(p.variable_parts) - 1):
+        some_before = False
+        for part in range(p.variable_parts[variable], p.variable_parts[variable + 1]):
+            below, above = below + losses[part, 0], above + losses[part, 1]
+            worth = (abs(below) + 1e-6) * (abs(above) + 1e-6)
+            if parts[part] and some_before and worth > best_worth:
+                split, best_worth = part, worth
+            some_before |= parts[part]
+    return split

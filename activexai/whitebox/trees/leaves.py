@@ -1,6 +1,10 @@
 """An ensemble as a list of leaves, each reached by certain cells of certain variables."""
 
+import bisect
+import itertools
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +16,12 @@ from activexai.whitebox.features import NO_VARIABLE
 from activexai.whitebox.trees.cutting import cut
 from activexai.whitebox.trees.readers import ZERO_BAND, Ensemble, Floats, Tree
 
+if TYPE_CHECKING:
+    from activexai.whitebox.trees._problem import Paths
+
+#: Stretches of cells, each from its first to just past its last.
+Runs = tuple[tuple[int, int], ...]
+
 _FRESH_INPUTS = 64
 _MAX_SCORES = 50_000_000
 # Sums of multiples of this are exact, so their ties are known rather than within rounding.
@@ -22,7 +32,7 @@ _QUANTUM = 2.0**-16
 class Leaves:
     """A group is a set of one variable's cells, and a leaf is reached when each of its groups holds a value.
 
-    Group 0 holds everything, and pads the lists.
+    Group 0 holds everything, and pads the lists. Any other belongs to one tree.
     """
 
     cells: Cells
@@ -31,10 +41,9 @@ class Leaves:
     scores: Floats
     groups: IndexArray
     group_variable: IndexArray
-    #: Each group's mask over its variable's cells, end to end; where each starts; and each entry's cell.
-    masks: BoolArray
-    mask_starts: IndexArray
-    mask_cells: IndexArray
+    #: Where each group's runs of cells start, and those runs.
+    group_runs: IndexArray
+    runs: IndexArray
     base: Floats
     #: A lead smaller than this may come out either way in the model's own arithmetic.
     rounding: float
@@ -45,19 +54,20 @@ class Leaves:
     def single(self) -> bool:
         return not self.tree.any()
 
-    def live_groups(self, inside: BoolArray) -> BoolArray:
-        live: BoolArray = np.logical_or.reduceat(self.masks & inside[self.mask_cells], self.mask_starts[:-1])
-        return live
+    @cached_property
+    def paths(self) -> "Paths":
+        from activexai.whitebox.trees._problem import Paths
 
-    def reachable(self, inside: BoolArray) -> IndexArray:
-        return np.flatnonzero(self.live_groups(inside)[self.groups].all(axis=1))
+        return Paths(
+            self.tree, self.groups, self.group_variable, self.group_runs, self.runs, self.cells.starts
+        )
 
-    def counting(self, home: IndexArray) -> "Leaves":
-        """With a stump for each variable, which scores 1 in an extra, last column when it leaves its home cell."""
-        cells, count = self.cells, len(home)
-        at_home = np.isin(np.arange(len(cells.low)), home)
+    @cached_property
+    def counting(self) -> "Leaves":
+        """With a stump for each variable, which scores 1 in an extra, last column when it is not as in the instance."""
+        starts, home = self.cells.starts, self.cells.holding(self.cells.vocabulary.distribution.centre)
+        count = len(home)
         variables = np.arange(count).repeat(2)
-        entries = [np.arange(len(at_home))[cells.of(variable)] for variable in variables.tolist()]
         groups, scores = (
             np.zeros((2 * count, self.groups.shape[1]), np.intp),
             np.zeros((2 * count, len(self.base) + 1)),
@@ -69,20 +79,29 @@ class Leaves:
             scores=np.vstack([np.c_[self.scores, np.zeros(len(self.scores))], scores]),
             groups=np.vstack([self.groups, groups]),
             group_variable=np.r_[self.group_variable, variables],
-            masks=np.concatenate(
-                [self.masks, *(at_home[entry] ^ bool(away % 2) for away, entry in enumerate(entries))]
+            group_runs=np.r_[self.group_runs, len(self.runs) + np.cumsum([1, 2] * count)],
+            runs=np.vstack(
+                [self.runs, np.c_[home, home + 1, starts[:-1], home, home + 1, starts[1:]].reshape(-1, 2)]
             ),
-            mask_starts=np.r_[self.mask_starts, self.mask_starts[-1] + np.cumsum(list(map(len, entries)))],
-            mask_cells=np.concatenate([self.mask_cells, *entries]),
             exact=np.r_[self.exact, np.ones(2 * count, bool)],
         )
 
+    def live_groups(self, inside: BoolArray) -> BoolArray:
+        before = np.concatenate([[0], inside.cumsum()])
+        live: BoolArray = np.logical_or.reduceat(
+            before[self.runs[:, 0]] < before[self.runs[:, 1]], self.group_runs[:-1]
+        )
+        return live
+
+    def reachable(self, inside: BoolArray) -> IndexArray:
+        return np.flatnonzero(self.live_groups(inside)[self.groups].all(axis=1))
+
     def sums(self, cells: IndexArray) -> Floats:
-        """The class scores for one cell of each variable."""
-        inside = np.zeros(len(self.cells.low), bool)
-        inside[cells] = True
-        sums: Floats = self.base + self.scores[self.reachable(inside)].sum(axis=0)
-        return sums
+        """The class scores for one cell of each variable, or for each row of those."""
+        from activexai.whitebox.trees._problem import sums_at
+
+        sums: Floats = self.base + sums_at(self.paths, self.scores, np.atleast_2d(cells).T.copy())
+        return sums if cells.ndim > 1 else sums[0]
 
 
 def flatten(ensemble: Ensemble) -> Leaves:
@@ -106,33 +125,29 @@ def flatten(ensemble: Ensemble) -> Leaves:
         raise Unreadable(
             "XGBoost on sparse numbers cannot be read; set the ColumnTransformer's sparse_threshold=0"
         )
-    group_ids = {(0, np.ones(counts[0], bool).tobytes()): 0}
-    owner_tree, scores, paths = [], [], []
-    for number, tree in enumerate(trees):
-        for node, path in _paths(tree, features.owners, values, counts):
-            owner_tree.append(number)
-            scores.append(tree.scores[node])
-            paths.append(
-                [group_ids.setdefault((v, mask.tobytes()), len(group_ids)) for v, mask in path.items()]
-            )
-    groups = np.zeros((len(paths), max(1, *map(len, paths))), np.intp)
-    for row, path_groups in zip(groups, paths, strict=True):
-        row[: len(path_groups)] = path_groups
-    variables = np.array([variable for variable, _ in group_ids])
-    table, tree_of = np.array(scores), np.array(owner_tree)
+    variables, runs, splits = (
+        [0],
+        list[Runs]([((0, int(counts[0])),)]),
+        _Splits(cells, features.owners, values),
+    )
+    reached = [_paths(tree, splits, variables, runs) for tree in trees]
+    paths = [path for found in reached for path in found.values()]
+    lengths = np.fromiter(map(len, paths), np.intp)
+    groups = np.zeros((len(paths), max(1, lengths.max())), np.intp)
+    groups[np.arange(groups.shape[1]) < lengths[:, None]] = [group for path in paths for group in path]
+    table = np.vstack([tree.scores[list(found)] for tree, found in zip(trees, reached, strict=True)])
     leaves = Leaves(
         cells,
         ensemble.labels,
-        tree_of,
+        np.arange(len(trees)).repeat(list(map(len, reached))),
         table,
         groups,
-        variables,
-        np.frombuffer(b"".join(mask for _, mask in group_ids), bool).copy(),
-        np.r_[0, np.cumsum(counts[variables])],
-        np.concatenate([np.arange(cells.starts[v], cells.starts[v + 1]) for v in variables.tolist()]),
+        np.array(variables),
+        np.cumsum([0, *map(len, runs)]),
+        np.array([run for own in runs for run in own]),
         np.zeros(table.shape[1]),
         0.0,
-        ~(table % _QUANTUM).any(axis=1) & (not ensemble.boosted),
+        np.logical_and(~(table % _QUANTUM).any(axis=1), not ensemble.boosted),
     )
     return _calibrated(leaves, ensemble, ladder)
 
@@ -146,7 +161,7 @@ def _calibrated(leaves: Leaves, ensemble: Ensemble, ladder: IndexArray) -> Leave
     own = ensemble.own_scores(
         ensemble.features.transform(ends.astype(cells.vocabulary.distribution.centre.dtype))
     )
-    offsets = own - np.array([leaves.sums(row) for row in chosen])
+    offsets = own - leaves.sums(chosen)
     base = np.median(offsets, axis=0) if ensemble.boosted else leaves.base
     # The worst case of two running sums, once for the prediction and once for the estimate of the base.
     firsts = np.searchsorted(leaves.tree, range(len(ensemble.trees)))
@@ -169,22 +184,50 @@ def _thresholds(trees: list[Tree], width: int) -> list[Floats]:
     ]
 
 
-def _paths(
-    tree: Tree, owners: IndexArray, values: Floats, counts: IndexArray
-) -> list[tuple[int, dict[int, BoolArray]]]:
-    """Each leaf that can be reached, with the cells that its path leaves to each variable on it."""
-    found, pending = [], [(0, dict[int, BoolArray]())]
+class _Splits:
+    """The cells that a split sends each way. `values` has each feature's value in each cell of its variable."""
+
+    def __init__(self, cells: Cells, owners: IndexArray, values: Floats) -> None:
+        self._starts, self._owners, self._values = cells.starts.tolist(), owners.tolist(), values
+        # For a feature that rises through all its cells, the place of the threshold says it all.
+        rising = (np.diff(values, axis=0, prepend=-np.inf) >= 0).all(axis=0) & (owners != NO_VARIABLE)
+        self._rising = {feature: values[:, feature].tolist() for feature in np.flatnonzero(rising).tolist()}
+
+    def of(self, tree: Tree, node: int) -> tuple[int, Runs, Runs]:
+        """Its variable, and the runs that go left and right."""
+        feature = int(tree.feature[node])
+        variable = self._owners[feature]
+        first, last = (0, 1) if variable == NO_VARIABLE else self._starts[variable : variable + 2]
+        if feature in self._rising and node not in tree.categories and node not in tree.zero_missing:
+            middle = first + bisect.bisect(self._rising[feature], tree.threshold[node], hi=last - first)
+            return variable, ((first, middle),) * (first < middle), ((middle, last),) * (middle < last)
+        left = tree.goes_left(node, self._values[: last - first, feature])
+        runs = tuple(
+            itertools.pairwise([first, *(first + 1 + np.flatnonzero(left[1:] != left[:-1])).tolist(), last])
+        )
+        return (variable, runs[::2], runs[1::2]) if left[0] else (variable, runs[1::2], runs[::2])
+
+
+def _paths(tree: Tree, splits: _Splits, variables: list[int], runs: list[Runs]) -> dict[int, list[int]]:
+    """Each leaf that can be reached, with its groups. New groups are added to `variables` and `runs`."""
+    found, pending = {}, [(0, dict[int, int]())]
+    lefts, rights, known = tree.left.tolist(), tree.right.tolist(), dict[Runs, int]()
     while pending:
         node, path = pending.pop()
-        if tree.left[node] < 0:
-            found.append((node, path))
+        if lefts[node] < 0:
+            found[node] = list(path.values())
             continue
-        feature = tree.feature[node]
-        variable = int(owners[feature])
-        left = tree.goes_left(node, values[: 1 if variable == NO_VARIABLE else counts[variable], feature])
-        for child, taken in ((tree.left[node], left), (tree.right[node], ~left)):
-            if taken.all():
-                pending.append((child, path))
-            elif (mask := taken & path.get(variable, True)).any():
-                pending.append((child, path | {variable: mask}))
+        variable, left, right = splits.of(tree, node)
+        if not (left and right):
+            pending.append((lefts[node] if left else rights[node], path))
+            continue
+        for child, taken in ((lefts[node], left), (rights[node], right)):
+            if variable in path:
+                earlier = runs[path[variable]]
+                taken = tuple((max(a, c), min(b, d)) for a, b in earlier for c, d in taken if a < d and c < b)
+            if taken:
+                if (group := known.setdefault(taken, len(runs))) == len(runs):
+                    variables.append(variable)
+                    runs.append(taken)
+                pending.append((child, path | {variable: group}))
     return found

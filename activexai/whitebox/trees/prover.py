@@ -1,6 +1,8 @@
 """Branch and bound over the cells of a tree ensemble."""
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,29 +19,42 @@ from activexai.whitebox.trees.leaves import Leaves
 from activexai.whitebox.trees.readers import Floats
 
 if TYPE_CHECKING:
-    from activexai.whitebox.trees._bounds import Problem
+    from activexai.whitebox.trees._problem import Problem
 
 # How many boxes may be looked at: for one question without white_box=True, and to count changes unless the
 # user insists.
 _BOXES, _BOXES_TO_COUNT = 3_000, 100
 
 
+@dataclass
+class _Goal:
+    """Leads that must all be positive. Each is `base`, and `weights` times each leaf's scores and inexactness."""
+
+    weights: Floats
+    base: Floats
+    tolls: Floats
+    #: The leaves of the trees that add to them. A boosted tree scores only one class.
+    leaves: IndexArray
+
+
 class TreeProver(BoxProver):
     def __init__(self, probe: Probe, leaves: Leaves, rng: np.random.Generator) -> None:
         super().__init__(probe, leaves.labels, rng)
         self._leaves, self._cells = leaves, leaves.cells
-        self._boxes = 0
+        self._boxes, self._every_leaf = 0, np.arange(len(leaves.tree))
         self._home = self._cells.holding(self._distribution.centre)
-
-    @cached_property
-    def _home_scores(self) -> Floats:
-        return self._leaves.sums(self._home)
+        # One check is much like the last, so each goal keeps its tolls.
+        self._known_goals: dict[tuple[tuple[int, int], ...], _Goal] = {}
 
     def renew(self) -> None:
         super().renew()
         self._boxes = 0
 
     def order(self) -> IndexArray:
+        return self._order
+
+    @cached_property
+    def _order(self) -> IndexArray:
         """By how much the trees stand to change when each variable alone leaves the instance's cell."""
         leaves, inside = self._leaves, np.zeros(len(self._cells.low), bool)
         inside[self._home] = True
@@ -57,118 +72,114 @@ class TreeProver(BoxProver):
         return ends[ends != MISSING]
 
     def changing_at_most(self, count: int, *, insist: bool) -> Point | None:
-        patience = np.inf if insist else _BOXES_TO_COUNT
-        row = self._hunt(
-            self._leaves.counting(self._home), self._whole, self._goals(False), False, patience, count
-        )
+        leaves = self._leaves.counting
+        goals = [self._within(self._goal(duels), count) for duels in self._goals(False)]
+        row = self._hunt(leaves, self._whole, goals, False, np.inf if insist else _BOXES_TO_COUNT)
         return self._to_confirm(row, False)
 
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
+        if not all(goals):  # every label has the outcome
+            allowed = np.flatnonzero(inside := self._cells.inside(box))
+            firsts = allowed[np.searchsorted(allowed, self._cells.starts[:-1])]
+            return self._cells.point(np.where(inside[self._home], self._home, firsts), box)
         patience = BOXES_TO_WIDEN if self._widening else np.inf if self.required else _BOXES - self._boxes
-        return self._hunt(self._leaves, box, goals, outcome, patience)
+        return self._hunt(self._leaves, box, list(map(self._goal, goals)), outcome, patience)
+
+    def _goal(self, duels: Duels) -> _Goal:
+        if (key := tuple(duels)) not in self._known_goals:
+            leaves, (winners, losers) = self._leaves, np.array(duels).T
+            # A later class loses an exact tie. So it starts just behind, and any inexact leaf makes that up.
+            handicap, classes = 2 * leaves.rounding * (winners > losers), np.arange(len(leaves.base))
+            scoring = leaves.tree[leaves.scores[:, np.union1d(winners, losers)].any(axis=1)]
+            own = np.flatnonzero(np.isin(leaves.tree, np.append(scoring, 0), kind="table"))
+            self._known_goals[key] = _Goal(
+                np.c_[1.0 * (classes == winners[:, None]) - (classes == losers[:, None]), handicap],
+                leaves.base[winners] - leaves.base[losers] - handicap,
+                np.zeros((len(duels), len(leaves.group_variable))),
+                own if len(own) < len(self._every_leaf) else self._every_leaf,
+            )
+        return self._known_goals[key]
+
+    def _within(self, goal: _Goal, most: int) -> _Goal:
+        """Add a lead that limits the changes, and one that charges the weakest lead a price for each.
+
+        The second follows from the others, but it is the one whose bound sees how they pull against each other.
+        """
+        at_home = goal.weights[:, :-1] @ self._leaves.sums(self._home)
+        weakest = int(at_home.argmin())
+        price = 0.7 * max(-at_home[weakest], 1e-2) / most
+        weights = np.insert(
+            np.vstack([goal.weights[weakest], 0 * goal.weights[0], goal.weights]), -1, 0, axis=1
+        )
+        weights[:2, -2] = -price, -100 * price
+        base = np.r_[goal.base[weakest] + price * most, 100 * price * (most + 0.5), goal.base]
+        counting = self._leaves.counting
+        stumps = np.arange(len(self._every_leaf), len(counting.tree))
+        return _Goal(
+            weights, base, np.zeros((len(base), len(counting.group_variable))), np.append(goal.leaves, stumps)
+        )
 
     def _hunt(
-        self,
-        leaves: Leaves,
-        box: Box,
-        goals: list[Duels],
-        outcome: bool,
-        patience: float,
-        changes: int | None = None,
+        self, leaves: Leaves, box: Box, goals: list[_Goal], outcome: bool, patience: float
     ) -> Point | None:
-        inside = self._cells.inside(box)
-        reachable = leaves.reachable(inside)
-        starts = np.flatnonzero(np.diff(leaves.tree[reachable], prepend=-1))
-        scores, hopeful = leaves.scores[reachable], list[tuple[float, int, Floats, Floats]]()
-        for duels in goals:
-            if not duels:  # every label has the outcome
-                return self._cells.point(self._start(inside) + self._cells.starts[:-1], box)
-            winners, losers = np.array(duels).T
-            # A later class loses an exact tie. So it starts just behind, and any inexact leaf makes that up.
-            handicap = 2 * leaves.rounding * (winners > losers)
-            leads = scores[:, winners] - scores[:, losers] + np.outer(~leaves.exact[reachable], handicap)
-            leads, base = np.ascontiguousarray(leads.T), leaves.base[winners] - leaves.base[losers] - handicap
-            if changes is not None:
-                at_home = self._home_scores
-                leads, base = _within(leads, base, at_home[winners] - at_home[losers], scores[:, -1], changes)
-            bound = (base + np.maximum.reduceat(leads, starts, axis=1).sum(axis=1)).min()
-            if bound >= -leaves.rounding:
-                hopeful.append((-bound, len(hopeful), leads, base))
-        if not hopeful:
-            return None
-        from activexai.whitebox.trees._bounds import build
+        from activexai.whitebox.trees._bounds import ceiling
+        from activexai.whitebox.trees._problem import narrow
 
-        # A group that holds all of its variable's remaining cells constrains nothing.
-        spills = np.logical_or.reduceat(~leaves.masks & inside[leaves.mask_cells], leaves.mask_starts[:-1])
-        groups = leaves.groups[reachable] * spills[leaves.groups[reachable]]
-        tree_leaves = np.r_[starts, len(reachable)]
-        problem = build(
-            tree_leaves, groups, leaves.group_variable, leaves.mask_starts, leaves.masks, self._cells.starts
-        )
-        for _, _, leads, base in sorted(hopeful):
-            for chosen, clear in self._candidates(problem, leads, base, inside, patience):
-                point = self._cells.point(chosen + self._cells.starts[:-1], box)
+        inside, sets = self._cells.inside(box), {id(goal.leaves): goal.leaves for goal in goals}
+        narrowed = {key: narrow(leaves.paths, inside, candidates) for key, candidates in sets.items()}
+        problems = [narrowed[id(goal.leaves)] for goal in goals]
+        bounds = [
+            ceiling(problem, leaves.scores, leaves.exact, goal.weights, goal.base)
+            for problem, goal in zip(problems, goals, strict=True)
+        ]
+        for place in sorted(range(len(goals)), key=lambda place: -bounds[place]):
+            if bounds[place] < -leaves.rounding:
+                break
+            for cells, clear in self._candidates(leaves, problems[place], goals[place], patience):
+                point = self._cells.point(cells, box)
                 if clear or self._probe.holds(point) == outcome:
                     return point
         return None
 
     def _candidates(
-        self, problem: "Problem", leads: Floats, base: Floats, inside: BoolArray, patience: float
+        self, leaves: Leaves, problem: "Problem", goal: _Goal, patience: float
     ) -> Iterator[tuple[IndexArray, bool]]:
         """Points that clearly win every duel, or that come within rounding, which only the model can judge."""
-        from activexai.whitebox.trees._bounds import branch, climb, tighten
+        from activexai.whitebox.trees._bounds import examine
+        from activexai.whitebox.trees._problem import narrow
 
-        rounding, starts, count = self._leaves.rounding, self._cells.starts, leads.shape[1]
-        tolls, nets = np.zeros((len(base), problem.pair_tolls[-1])), np.empty_like(leads)
-        clear = rounding * (1 + 2 * (len(problem.tree_leaves) - 1))
-        misses, pending, work = np.empty(count, np.intp), [inside.copy()], 0
-        # Climbing from the instance first gives counterexamples that stay close to it.
-        if climb(problem, leads, base, inside, chosen := self._start(inside), misses) > clear:
-            yield chosen, True
-        while pending:
+        rounding, pending = leaves.rounding, list[tuple[BoolArray, IndexArray]]()
+        clear = rounding * (1 + 2 * (int(leaves.tree[-1]) + 1))
+        for work in itertools.count(1):
             self._probe.budget.check_time()
             self._boxes += 1
-            if (work := work + 1) > patience:
+            if work > patience:
                 raise Unknown(TOO_LONG)
-            domain = pending.pop()
-            chosen, slacks = self._start(domain), list[float]()
-            for duel, needed in enumerate(-base - rounding):
-                slacks.append(
-                    tighten(problem, leads[duel], needed, domain, tolls[duel], chosen, nets[duel]) - needed
-                )
-                if slacks[-1] < 0:
-                    break
-            if slacks[-1] < 0:
-                continue
-            lead = climb(problem, leads, base, domain, chosen, misses)
+            domain, cells, lead, split = examine(
+                problem,
+                leaves.scores,
+                leaves.exact,
+                goal.weights,
+                goal.base,
+                goal.tolls,
+                self._home,
+                rounding,
+                clear,
+                work == 1,
+            )
             if lead > clear:
-                yield chosen, True
-            tightest = int(np.argmin(slacks))
-            variable, mask_start = branch(problem, leads[tightest], nets[tightest], domain)
-            if variable < 0:
-                if lead >= -rounding:
-                    yield chosen, False
-                continue
-            mask = problem.masks[mask_start : mask_start + starts[variable + 1] - starts[variable]]
-            for side in (~mask, mask) if mask[chosen[variable]] else (mask, ~mask):
-                pending.append(domain.copy())
-                pending[-1][self._cells.of(variable)] &= side
-
-    def _start(self, inside: BoolArray) -> IndexArray:
-        """For each variable, the instance's cell if that is inside, or else the first that is."""
-        starts = self._cells.starts[:-1]
-        allowed = np.flatnonzero(inside)
-        return np.where(inside[self._home], self._home, allowed[np.searchsorted(allowed, starts)]) - starts
-
-
-def _within(
-    leads: Floats, base: Floats, at_home: Floats, changed: Floats, most: int
-) -> tuple[Floats, Floats]:
-    """Add a duel that limits the changes, and one that charges the weakest lead a price for each.
-
-    The second follows from the others, but it is the one whose bound sees how they pull against each other.
-    """
-    weakest = int(at_home.argmin())
-    price = 0.7 * max(-at_home[weakest], 1e-2) / most
-    rows = [leads[weakest] - price * changed, -100 * price * changed]
-    return np.vstack([rows, leads]), np.r_[base[weakest] + price * most, 100 * price * (most + 0.5), base]
+                yield cells, True
+            elif split < 0 and lead >= -rounding:
+                yield cells, False
+                if len(problem.tree_leaves) - 2 < leaves.tree[-1]:  # other trees can tip the model's rounding
+                    pending.append((domain, np.arange(len(leaves.tree))))
+            elif split >= 0:
+                variable = self._cells.variable[split]
+                own, below, above = self._cells.of(variable), domain, domain.copy()
+                below[split : own.stop] = above[own.start : split] = False
+                # The half with the best point comes last, to be searched first.
+                halves = (above, below) if cells[variable] < split else (below, above)
+                pending += [(half, problem.leaves) for half in halves]
+            if not pending:
+                return
+            problem = narrow(leaves.paths, *pending.pop())
