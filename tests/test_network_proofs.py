@@ -15,19 +15,11 @@ from activexai.whitebox.cnf.networks import wire
 from activexai.whitebox.networks import prover
 from activexai.whitebox.networks.activations import ACTIVATIONS
 from activexai.whitebox.networks.bounds import Bounds
+from experiments.soundness.networks import Do
 from tests.helpers import all_rows, random_formula
 from tests.twins import check_proofs
 
 ROWS = all_rows(8)
-
-
-class Do(nn.Module):
-    def __init__(self, function, *parts):
-        super().__init__()
-        self.function, self.parts = function, nn.ModuleList(parts)
-
-    def forward(self, x):
-        return self.function(x, *self.parts)
 
 
 def recurrent(kind, **options):

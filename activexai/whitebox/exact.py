@@ -3,6 +3,7 @@
 from abc import abstractmethod
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from activexai.evidence import Evidence
 from activexai.logic.formula import BoolArray, Formula, IndexArray
@@ -12,7 +13,7 @@ from activexai.vocab.distribution import Point
 
 #: With this few variables, trying every input costs about as much as a test.
 MAX_EXHAUSTED = 8
-#: A lead under this share of the largest score may turn with the batch.
+# A lead under this share of the largest score may turn with the batch.
 NEAR_TIE = 1e-5
 WITHIN_ROUNDING = "a margin is within rounding of zero"
 TOO_LONG = "the search for a proof is too long"
@@ -25,6 +26,11 @@ class Unreadable(ValueError):
 
 class SetAside(ValueError):
     """The white box cannot answer this question: it disagrees with the model, or the proof is too hard."""
+
+
+def nearly_tied(leads: ArrayLike, scores: ArrayLike) -> BoolArray:
+    """For a network that was not read: which of the rows of scores have a lead that settles nothing."""
+    return np.asarray(np.abs(leads) <= NEAR_TIE * np.abs(scores).max(axis=1))
 
 
 class Exact(Checker):
@@ -115,5 +121,7 @@ class Exhaustive(Exact):
         answers = probe.caller.ask(rows)
         if not probe.caller.oracle.batch_dependent or probe.target.margin(answers[0]) is None:
             return np.zeros(len(rows), bool)
-        sizes = np.abs(np.array([answer.scores for answer in answers])).max(axis=1)
-        return np.abs(np.array([probe.target.margin(answer) for answer in answers])) <= NEAR_TIE * sizes
+        return nearly_tied(
+            np.array([probe.target.margin(answer) for answer in answers]),
+            np.array([answer.scores for answer in answers]),
+        )

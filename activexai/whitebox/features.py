@@ -6,6 +6,7 @@ never copied: values go through the real `transform`, so its rounding is the mod
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ _ONE_TO_ONE = (
     "SimpleImputer",
     "OrdinalEncoder",
 )
+_METHODS = {"predict", "predict_proba", "decision_function", "transform"}
 NO_VARIABLE = -1
 
 
@@ -39,7 +41,12 @@ class Features:
 
 def is_plain(step: Any, names: Iterable[str], library: str = "sklearn") -> bool:
     """Whether the step is exactly one of these classes. A subclass may compute something else."""
-    return type(step).__name__ in names and type(step).__module__.partition(".")[0] == library
+    kind = type(step)
+    if kind.__name__ not in names or kind.__module__.partition(".")[0] != library:
+        return False
+    if replaced := sorted(_METHODS & vars(step).keys()):
+        raise Unreadable(f"a {kind.__name__} whose {replaced[0]} was replaced cannot be read")
+    return True
 
 
 def last_step(model: Any) -> tuple[list[Any], Any]:
@@ -122,6 +129,6 @@ def _keeps_columns_and_order(step: Any, width: int) -> bool:
     plain = not getattr(step, "add_indicator", False) and not getattr(step, "clip", False)
     return (
         plain
-        and not (isinstance(marker, int | float) and marker == marker)
+        and not (isinstance(marker, Real) and marker == marker)
         and len(step.get_feature_names_out()) == width
     )

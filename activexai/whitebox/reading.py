@@ -24,7 +24,7 @@ from activexai.whitebox.cnf.model import Input, ModelCNF, as_bits
 from activexai.whitebox.cnf.planner import encode_planner
 from activexai.whitebox.cnf.trees import encode_trees
 from activexai.whitebox.encoding import Encoding
-from activexai.whitebox.exact import MAX_EXHAUSTED, NEAR_TIE, Exact, Exhaustive, Unreadable
+from activexai.whitebox.exact import MAX_EXHAUSTED, Exact, Exhaustive, Unreadable, nearly_tied
 from activexai.whitebox.features import last_step
 from activexai.whitebox.monotone import MonotoneProver
 from activexai.whitebox.planner import PlannerProver
@@ -96,7 +96,7 @@ class WhiteBox:
         if not probe.caller.oracle.batch_dependent or not answers or answers[0].scores is None:
             return np.zeros(len(points), bool)
         scores = np.sort(np.array([answer.scores for answer in answers]), axis=1)
-        return np.asarray(scores[:, -1] - scores[:, -2] <= NEAR_TIE * np.abs(scores).max(axis=1))
+        return nearly_tied(scores[:, -1] - scores[:, -2], scores)
 
     def cells(self) -> Cells:
         """Within one cell of each variable, the model gives one answer."""

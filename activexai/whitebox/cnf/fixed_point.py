@@ -154,5 +154,5 @@ def _piecewise_linear(graph: Graph, samples: Floats) -> Graph:
         else:
             fresh = result.activate(layer.kind, values)
         known = result.join([known, fresh], 0)
-    result.outputs = result.matrix(result.linear(graph.outputs, known, [graph.outputs.shape[0]]))
+    result.finish(result.linear(graph.outputs, known, [graph.outputs.shape[0]]))
     return result

@@ -40,7 +40,7 @@ class Operators:
     def apply(self, target: Any, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
         name, first = target.overloadpacket.__name__, arguments[0]
         if name in _MOVES and isinstance(first, Symbols) and not has_symbols(arguments[1:]):
-            compact = Symbols.of(self._graph.matrix(first), first.shape) if name == "as_strided" else first
+            compact = self._graph.join([first], 0) if name == "as_strided" else first
             moved = target(torch.tensor(compact.index.copy()), *arguments[1:], **options)
             return (
                 compact.at(moved.numpy())
@@ -88,7 +88,10 @@ class Operators:
     def constant_pad_nd(self, x: Symbols, pad: Sequence[int], value: float = 0) -> Symbols:
         return self._or_constant(x, lambda index: torch.constant_pad_nd(index, pad), value)
 
-    def sum(self, x: Symbols, dims: Sequence[int] | None = None, keepdim: bool = False, **_: Any) -> Symbols:
+    def sum(
+        self, x: Symbols, dims: Sequence[int] | None = None, keepdim: bool = False, dtype: Any = None
+    ) -> Symbols:
+        x = self.to_copy(x, dtype)
         dims = tuple(dims or range(len(x.shape)))
         total = self._graph.total(x, dims)
         return total if keepdim else total.at(total.index.squeeze(dims))
@@ -228,7 +231,11 @@ class Operators:
 
     def clamp(self, x: Symbols, low: Value | None = None, high: Value | None = None) -> Symbols:
         raised = x if low is None else self.maximum(x, low)
-        return raised if high is None else self.sub(raised, self.relu(self.sub(x, high)))
+        if high is None:
+            return raised
+        # Where the limits cross, the upper one wins. Where they cannot, both bends fit in one step.
+        ordered = low is None or (not has_symbols([low, high]) and np.all(np.less_equal(low, high)))  # type: ignore[arg-type]
+        return self.sub(raised, self.relu(self.sub(x if ordered else raised, high)))
 
     def hardtanh(self, x: Symbols, low: float = -1, high: float = 1) -> Symbols:
         return self.clamp(x, low, high)

@@ -14,12 +14,15 @@ from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.graph import Graph
 from activexai.whitebox.networks.inputs import Inputs
 from activexai.whitebox.networks.network import Network, checked_network
+from activexai.whitebox.networks.rounding import Precision
 
 _LINEAR = [
     *("LinearDiscriminantAnalysis", "LinearSVC", "LogisticRegression", "LogisticRegressionCV"),
     *("PassiveAggressiveClassifier", "Perceptron", "RidgeClassifier", "RidgeClassifierCV", "SGDClassifier"),
 ]
 _ACTIVATIONS = {"relu": "relu", "tanh": "tanh", "logistic": "sigmoid"}
+# One minus a chance near 1 has lost its digits, so logits further behind than this are not compared.
+_SOFTMAX_DEPTH = 5
 
 
 def read_estimator(oracle: Estimator, vocabulary: Vocabulary, steps: list[Any], model: Any) -> Network | None:
@@ -46,17 +49,24 @@ def read_estimator(oracle: Estimator, vocabulary: Vocabulary, steps: list[Any], 
         values = graph.add(
             graph.linear(weights.astype(float), values, [len(weights)]), np.asarray(bias, float)
         )
-    graph.outputs = graph.matrix(graph.join([np.zeros(1), values], 0) if values.shape == (1,) else values)
+    graph.finish(graph.join([np.zeros(1), values], 0) if values.shape == (1,) else values)
 
     def own_scores(points: Point) -> Floats:
         batch = features.transform(points)
         if hasattr(model, "decision_function"):
             scores = model.decision_function(batch)
             return np.c_[np.zeros(len(points)), scores] if scores.ndim == 1 else scores
-        chances = model.predict_proba(batch).astype(float)
-        with np.errstate(divide="ignore"):  # one minus a chance near 1 has lost its digits
-            return np.asarray(np.log(np.where(chances > 1e-3, chances, 0)))
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(model.predict_proba(batch).astype(float)))
 
-    # Rounding in the preprocessing shows up in the comparison with the model's own scores.
-    epsilon = max(float(np.finfo(np.result_type(weights, np.float32)).eps) for weights, _ in layers)
-    return checked_network(graph, inputs, [plain(label) for label in model.classes_], own_scores, epsilon)
+    kinds = [np.result_type(weights, np.float32) for weights, _ in layers]
+    if steps:  # a scaler computes in its column's own precision
+        kinds += map(features.vocabulary.kind, range(len(features.vocabulary)))
+    return checked_network(
+        graph,
+        inputs,
+        [plain(label) for label in model.classes_],
+        own_scores,
+        Precision.coarsest([np.finfo(kind) for kind in set(kinds) if kind.kind == "f"]),
+        softmax_depth=None if hasattr(model, "decision_function") else _SOFTMAX_DEPTH,
+    )

@@ -2,6 +2,7 @@
 
 Atom 0 is the constant 1, and the inputs come next. Everything linear between two non-linear steps
 (convolutions, pooling, norms, reshapes, residual adds) is multiplied out into one sparse matrix.
+That hides terms that cancel but are still rounded, so a second matrix, `sizes`, does the same without signs.
 """
 
 from __future__ import annotations
@@ -19,6 +20,10 @@ from activexai.whitebox.networks.activations import ACTIVATIONS, Floats
 
 MAX_WEIGHTS = 20_000_000
 PRODUCT = "product"
+# How far rounding may move a sum before a step, in units of precision times the sum of its terms' sizes.
+_NOISE = 32
+# Stands for the power of a masked score, since infinity times a zero weight is not a number.
+_HUGE = 1e300
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,9 @@ class Layer:
     kind: str
     weights: Any
     start: int
+    sizes: Any = None
+    #: For each sum, how far a rounding in an earlier layer can move it.
+    drift: Floats | float = 0.0
 
     @property
     def atoms(self) -> slice:
@@ -39,6 +47,10 @@ class Layer:
             return inputs[: len(inputs) // 2] * inputs[len(inputs) // 2 :]
         return ACTIVATIONS[self.kind].value(inputs)
 
+    def noise(self, atoms: Floats, epsilon: float) -> Floats:
+        """How far rounding may move its sums, given the sizes of the earlier atoms, or columns of those."""
+        return np.asarray(_NOISE * ((epsilon * (self.sizes @ atoms)).T + self.drift).T)
+
 
 @dataclass(frozen=True)
 class Symbols:
@@ -46,17 +58,19 @@ class Symbols:
 
     rows: Any
     index: NDArray[np.intp]
+    sizes: Any
 
     @classmethod
-    def of(cls, rows: Any, shape: Sequence[int]) -> Symbols:
-        return cls(sparse.csr_array(rows), np.arange(rows.shape[0]).reshape(shape))
+    def of(cls, rows: Any, shape: Sequence[int], sizes: Any = None) -> Symbols:
+        rows, index = sparse.csr_array(rows), np.arange(rows.shape[0]).reshape(shape)
+        return cls(rows, index, abs(rows) if sizes is None else sparse.csr_array(sizes))
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.index.shape
 
     def at(self, index: ArrayLike) -> Symbols:
-        return Symbols(self.rows, np.asarray(index))
+        return Symbols(self.rows, np.asarray(index), self.sizes)
 
 
 Value = Symbols | NDArray[Any] | float
@@ -64,11 +78,15 @@ Value = Symbols | NDArray[Any] | float
 
 @dataclass
 class Graph:
-    """A network under construction, and then finished by `outputs`."""
+    """A network under construction, and then finished."""
 
     inputs: int
     layers: list[Layer] = field(default_factory=list)
     outputs: Any = None
+    output_sizes: Any = None
+
+    def finish(self, scores: Value) -> None:
+        self.outputs, self.output_sizes = self.matrix(scores), self.sizes(scores)
 
     @property
     def width(self) -> int:
@@ -81,7 +99,7 @@ class Graph:
         atoms[1 : 1 + self.inputs] = inputs.T
         with np.errstate(over="ignore"):
             for layer in self.layers:
-                atoms[layer.atoms] = layer.apply(layer.weights @ atoms[: layer.start])
+                atoms[layer.atoms] = layer.apply(layer.weights @ atoms[: layer.start]).clip(max=_HUGE)
         return atoms
 
     def scores(self, inputs: Floats) -> Floats:
@@ -100,35 +118,50 @@ class Graph:
         rows.resize((rows.shape[0], self.width))
         return rows
 
+    def sizes(self, value: Value, shape: Sequence[int] | None = None) -> Any:
+        symbols = self.symbols(value)
+        return self.matrix(Symbols(symbols.sizes, symbols.index, symbols.sizes), shape)
+
     def linear(self, weights: Any, value: Value, shape: Sequence[int]) -> Symbols:
-        rows = sparse.csr_array(weights) @ self.matrix(value)
+        weights = sparse.csr_array(weights)
+        rows = weights @ self.matrix(value)
         if rows.nnz + sum(layer.weights.nnz for layer in self.layers) > MAX_WEIGHTS:
             raise Unreadable(f"the network unrolls to more than {MAX_WEIGHTS:,} weights")
-        return Symbols.of(rows, shape)
+        return Symbols.of(rows, shape, abs(weights) @ self.sizes(value))
 
     def add(self, first: Value, second: Value, times: float = 1) -> Symbols:
         shape = np.broadcast_shapes(_shape(first), _shape(second))
-        return Symbols.of(self.matrix(first, shape) + times * self.matrix(second, shape), shape)
+        first, second = self.symbols(first), self.symbols(second)
+        sizes = self.sizes(first, shape) + abs(times) * self.sizes(second, shape)
+        if times == -1 and first.rows is second.rows:  # a number less itself is exactly zero
+            sizes = _scaled(np.ravel(first.index != second.index), sizes)
+        return Symbols.of(self.matrix(first, shape) + times * self.matrix(second, shape), shape, sizes)
 
     def multiply(self, first: Value, second: Value) -> Symbols:
         shape = np.broadcast_shapes(_shape(first), _shape(second))
         if first is second:
             return self.activate("square", first)
         left, right = self.matrix(first, shape), self.matrix(second, shape)
-        # Where either factor is constant, the product is still affine.
-        varies = _varies(left), _varies(right)
-        scaled = sparse.diags_array(np.where(varies[0], 0, _constants(left))) @ right
-        scaled += sparse.diags_array(np.where(varies[0] & ~varies[1], _constants(right), 0)) @ left
+        sizes = self.sizes(first, shape), self.sizes(second, shape)
+        varies = _varies(sizes[0]), _varies(sizes[1])
         both = np.flatnonzero(varies[0] & varies[1])
-        fresh = self._layer(PRODUCT, sparse.vstack([left[both], right[both]], "csr"), both, shape)
-        return self.add(Symbols.of(scaled, shape), fresh)
+
+        def affine(left: Any, right: Any) -> Any:
+            """Where either factor is constant, the product is still affine."""
+            scaled = _scaled(np.where(varies[0], 0, _constants(left)), right)
+            return scaled + _scaled(np.where(varies[0] & ~varies[1], _constants(right), 0), left)
+
+        factors = (sparse.vstack([part[both] for part in pair], "csr") for pair in ((left, right), sizes))
+        fresh = self._layer(PRODUCT, both, shape, *factors)
+        return self.add(Symbols.of(affine(left, right), shape, affine(*sizes)), fresh)
 
     def activate(self, kind: str, value: Value) -> Symbols:
-        rows = self.matrix(value)
-        varies = _varies(rows)
+        rows, sizes = self.matrix(value), self.sizes(value)
+        varies = _varies(sizes)
         constants = np.zeros(len(varies))
         constants[~varies] = ACTIVATIONS[kind].value(_constants(rows)[~varies])
-        fresh = self._layer(kind, rows[np.flatnonzero(varies)], np.flatnonzero(varies), _shape(value))
+        places = np.flatnonzero(varies)
+        fresh = self._layer(kind, places, _shape(value), rows[places], sizes[places])
         return self.add(constants.reshape(fresh.shape), fresh)
 
     def total(self, value: Symbols, axes: Sequence[int]) -> Symbols:
@@ -154,13 +187,17 @@ class Graph:
             start + np.arange(part.shape[0]).reshape(_shape(value))
             for start, part, value in zip(starts, parts, values, strict=False)
         ]
-        return Symbols(sparse.vstack(parts, "csr"), np.concatenate(indices, axis))
+        sizes = sparse.vstack([self.sizes(value) for value in values], "csr")
+        return Symbols(sparse.vstack(parts, "csr"), np.concatenate(indices, axis), sizes)
 
-    def _layer(self, kind: str, weights: Any, places: NDArray[np.intp], shape: Sequence[int]) -> Symbols:
+    def _layer(
+        self, kind: str, places: NDArray[np.intp], shape: Sequence[int], weights: Any, sizes: Any
+    ) -> Symbols:
         """New atoms for the elements at these places; the other elements are zero."""
         start = self.width
         if len(places):
-            self.layers.append(Layer(kind, weights, start))
+            weights.eliminate_zeros()
+            self.layers.append(Layer(kind, weights, start, sizes))
         entries = (np.ones(len(places)), (places, start + np.arange(len(places))))
         return Symbols.of(sparse.coo_array(entries, (int(np.prod(shape)), self.width)), shape)
 
@@ -171,6 +208,10 @@ def _shape(value: Value) -> tuple[int, ...]:
 
 def _constants(rows: Any) -> Floats:
     return np.asarray(rows[:, [0]].toarray()).ravel()
+
+
+def _scaled(factors: NDArray[Any], rows: Any) -> Any:
+    return sparse.diags_array(factors.astype(float)) @ rows
 
 
 def _varies(rows: Any) -> NDArray[np.bool_]:

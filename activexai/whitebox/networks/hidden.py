@@ -29,8 +29,9 @@ def hidden_layer(oracle: TorchModule, vocabulary: Vocabulary, name: str) -> tupl
     instance = vocabulary.inputs(vocabulary.distribution.centre[None])
     front = oracle.with_module(_Front(oracle, layers[name]))
     values = front(instance)[0].cpu().numpy()
-    graph, inputs, _, _ = trace(front, vocabulary, whole=True)
-    bounds, rows = Bounds(graph, inputs, float(np.finfo(values.dtype).eps)), graph.outputs.toarray()
+    traced = trace(front, vocabulary, whole=True)
+    graph, inputs = traced.graph, traced.inputs
+    bounds, rows = Bounds(graph, inputs, traced.precision.epsilon), graph.outputs.toarray()
     bounds.propagate(*inputs.limits(inputs.whole))
     low, high = (part.reshape(values.shape) for part in bounds.extent(rows))
     if not np.isfinite([low, high]).all():

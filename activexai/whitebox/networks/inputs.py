@@ -56,6 +56,18 @@ class Inputs:
         self.rows = sparse.csc_array(columns, (len(constant), len(starts) - 1)).tocsr()
         self._check(features)
 
+    def trials(self, count: int) -> Point:
+        """Points on which to check a reading. Draws may keep to a few values, so every other lies anywhere."""
+        rng, whole, distribution = np.random.default_rng(0), self.whole, self.vocabulary.distribution
+        points = distribution.draw(rng, count)
+        for variable in np.flatnonzero((whole.low < whole.high) & (not distribution.binary)).tolist():
+            values = rng.uniform(whole.low[variable], whole.high[variable], len(points[::2]))
+            kind = self.vocabulary.kind(variable)
+            points[::2, variable] = values.astype(kind) if kind.kind == "f" else values.round()
+            if whole.missing[variable]:
+                points[rng.integers(count), variable] = MISSING
+        return points
+
     def symbols(self) -> Symbols:
         return Symbols.of(self.rows, (1, *self.shape))
 
@@ -136,7 +148,7 @@ class Inputs:
         return [slope]
 
     def _check(self, features: Callable[[Point], Floats]) -> None:
-        points = self.vocabulary.distribution.draw(np.random.default_rng(0), _CHECKED_INPUTS)
+        points = self.trials(_CHECKED_INPUTS)
         actual = np.asarray(features(points), float).reshape(len(points), -1)
         expected = (self.rows @ np.c_[np.ones(len(points)), self.atoms(points)].T).T
         if not np.allclose(actual, expected, rtol=1e-5, atol=1e-5 * np.abs(actual).max()):

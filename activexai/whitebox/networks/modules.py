@@ -5,12 +5,13 @@ import operator
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 
-from activexai.oracles.torch_models import TorchModule, TorchVideo, evaluation_mode
+from activexai.oracles.torch_models import TorchImage, TorchModule, evaluation_mode
 from activexai.vocab import Vocabulary
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
@@ -19,31 +20,46 @@ from activexai.whitebox.networks.aten import EXACT_IN_ANY_DTYPE, Operators, has_
 from activexai.whitebox.networks.graph import Graph, Symbols
 from activexai.whitebox.networks.inputs import Inputs
 from activexai.whitebox.networks.network import Network, checked_network
+from activexai.whitebox.networks.rounding import Precision
 
 MAX_PARAMETERS = 1_000_000
+# A softmax loses the logits that are further behind than this.
+_SOFTMAX_DEPTH = 20
+
+
+@dataclass(frozen=True)
+class Trace:
+    graph: Graph
+    inputs: Inputs
+    shape: tuple[int, ...]
+    #: The name of a final softmax that the graph leaves out.
+    head: str | None
+    precision: Precision
 
 
 def read_module(oracle: TorchModule, vocabulary: Vocabulary) -> Network:
-    graph, inputs, scores, head = trace(oracle, vocabulary)
-    if len(scores.shape) != 2 or scores.shape[1] < 2:
-        raise Unreadable(f"the module returns shape {scores.shape} for one input, not scores (1, k)")
+    traced = trace(oracle, vocabulary)
+    if len(traced.shape) != 2 or traced.shape[1] < 2:
+        raise Unreadable(f"the module returns shape {traced.shape} for one input, not scores (1, k)")
 
     def own_scores(points: Point) -> Floats:
         scores = oracle(vocabulary.inputs(points)).cpu().double().numpy()
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(scores) if head == "_softmax" else scores)
+            return np.asarray(np.log(scores) if traced.head == "_softmax" else scores)
 
-    labels = list(range(scores.shape[1]) if oracle.labels is None else oracle.labels)
-    kinds = [weights.dtype for weights in oracle.module.parameters() if weights.is_floating_point()]
-    epsilon = max(torch.finfo(kind).eps for kind in kinds or [torch.float32])
-    sampled = isinstance(oracle, TorchVideo)
-    return checked_network(graph, inputs, labels, own_scores, epsilon, sampled_preprocessing=sampled)
+    return checked_network(
+        traced.graph,
+        traced.inputs,
+        list(range(traced.shape[1]) if oracle.labels is None else oracle.labels),
+        own_scores,
+        traced.precision,
+        softmax_depth=_SOFTMAX_DEPTH if traced.head else None,
+        sampled_preprocessing=isinstance(oracle, TorchImage),
+    )
 
 
-def trace(
-    oracle: TorchModule, vocabulary: Vocabulary, *, whole: bool = False
-) -> tuple[Graph, Inputs, Symbols, str | None]:
-    """The graph of the module's output, and the name of a final softmax, which is left out unless `whole`."""
+def trace(oracle: TorchModule, vocabulary: Vocabulary, *, whole: bool = False) -> Trace:
+    """The graph of the module's output. A final softmax is left out unless `whole`."""
     if (count := sum(weights.numel() for weights in oracle.module.parameters())) > MAX_PARAMETERS:
         raise Unreadable(f"the network has {count:,} parameters, and the limit is {MAX_PARAMETERS:,}")
 
@@ -53,11 +69,14 @@ def trace(
     example = tensor(vocabulary.distribution.centre[None])
     with evaluation_mode(oracle.module), torch.no_grad(), _quiet():
         try:
-            program = torch.export.export(_Forward(oracle), (example,)).run_decompositions().module()
+            exported = torch.export.export(_Forward(oracle), (example,)).run_decompositions()
+            program = exported.module()
         except Exception as error:  # the user's own forward runs here, so anything can come back
             raise Unreadable(
                 f"torch cannot export the module: {str(error).strip().splitlines()[0]:.200}"
             ) from None
+    if exported.graph_signature.buffers_to_mutate:
+        raise Unreadable("the module changes its own buffers as it runs")
     inputs = Inputs(vocabulary, lambda points: tensor(points).detach().cpu().double().numpy())
     graph = Graph(len(inputs.variable))
     [result] = program.graph.output_node().args[0]
@@ -69,8 +88,18 @@ def trace(
         and result.args[1] in (1, -1)
     )
     scores = graph.symbols(_interpret(program, graph, inputs.symbols(), result.args[0] if final else result))
-    graph.outputs = graph.matrix(scores)
-    return graph, inputs, scores, head.__name__ if final and head else None
+    graph.finish(scores)
+    return Trace(graph, inputs, scores.shape, head.__name__ if final and head else None, _precision(program))
+
+
+def _precision(program: Any) -> Precision:
+    """The coarsest of the floats that depend on the input, whatever the parameters have."""
+    reached, kinds = set[Any](), {torch.float64}
+    for node in program.graph.nodes:
+        if node.op == "placeholder" or not reached.isdisjoint(node.all_input_nodes):
+            reached.add(node)
+            kinds.add(getattr(node.meta.get("val"), "dtype", torch.float64))
+    return Precision.coarsest([torch.finfo(kind) for kind in kinds if kind.is_floating_point])
 
 
 def _interpret(program: Any, graph: Graph, symbols: Symbols, result: Any) -> Any:

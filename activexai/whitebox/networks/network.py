@@ -13,9 +13,10 @@ from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.graph import Graph
 from activexai.whitebox.networks.inputs import Inputs
+from activexai.whitebox.networks.rounding import Precision, with_drift
 
 FRESH_INPUTS = 64
-# The margin for rounding is this many times the largest difference seen between the graph and the model.
+# The margin for rounding is this many times the error seen, plus the error that the weights allow.
 _SAFETY = 16
 _LARGEST_DIFFERENCE = 1e-3
 _ATOMS_AT_ONCE = 2**20
@@ -39,8 +40,8 @@ class Network:
     def used(self) -> BoolArray:
         """The variables that reach any layer."""
         read = np.zeros(1 + self.graph.inputs, bool)
-        for weights in (*(layer.weights for layer in self.graph.layers), self.graph.outputs):
-            read[weights.indices[weights.indices < len(read)]] = True
+        for sizes in (*(layer.sizes for layer in self.graph.layers), self.graph.output_sizes):
+            read[sizes.indices[sizes.indices < len(read)]] = True
         return np.logical_or.reduceat(read[1:], self.inputs.starts[:-1])
 
     def near_ties(self, points: Point) -> BoolArray:
@@ -60,35 +61,48 @@ def checked_network(
     inputs: Inputs,
     labels: list[Any],
     own_scores: Callable[[Point], Floats],
-    epsilon: float,
+    precision: Precision,
     *,
+    softmax_depth: float | None = None,
     sampled_preprocessing: bool = False,
 ) -> Network:
-    """`own_scores` are the model's, as logits; a constant added to a whole row does not matter."""
+    """`own_scores` are the model's, as logits; a constant added to a whole row does not matter.
+
+    Where the label is read from a softmax of them, they are known only to `softmax_depth` below the best.
+    """
     distribution = inputs.vocabulary.distribution
-    points = np.vstack([distribution.centre, distribution.draw(np.random.default_rng(0), FRESH_INPUTS)])
+    points = np.vstack([distribution.centre, inputs.trials(FRESH_INPUTS)])
     atoms = graph.atoms(inputs.atoms(points))
-    ours, own = np.asarray(graph.outputs @ atoms).T, own_scores(points)
-    size = float((abs(graph.outputs) @ np.abs(atoms)).max())
-    ours, own = (scores - scores.max(axis=1, keepdims=True) for scores in (ours, own))
-    difference = float(np.abs(ours - own)[own > -20].max())  # a softmax loses what is further behind
+    ours, own = (
+        np.maximum(scores - scores.max(axis=1, keepdims=True), -(softmax_depth or np.inf))
+        for scores in (np.asarray(graph.outputs @ atoms).T, own_scores(points))
+    )
+    difference, size = float(np.abs(ours - own).max()), float((abs(graph.outputs) @ np.abs(atoms)).max())
     if not difference <= _LARGEST_DIFFERENCE * size:
         raise Unreadable("the network, as read, does not reproduce the model's own scores")
-    exact = distribution.binary and not difference and _is_exact(graph)
+    exact = distribution.binary and not difference and _is_exact(graph, precision)
+    drifting, drift = with_drift(graph, np.abs(inputs.limits(inputs.whole)).max(axis=0), atoms, precision)
+    # A softmax cannot tell scores apart that are closer than its precision, however small they are.
+    allowed = max(drift, precision.epsilon * max(4 * size, softmax_depth is not None))
+    rounding = _SAFETY * (difference + allowed)
     return Network(
-        graph,
+        graph if exact else drifting,
         inputs,
         labels,
-        epsilon,
-        _SAFETY * (difference + 4 * epsilon * size),
+        precision.epsilon,
+        rounding,
         exact,
         sampled_preprocessing,
     )
 
 
-def _is_exact(graph: Graph) -> bool:
-    steps_only = all(layer.kind == "step" for layer in graph.layers)
-    matrices = [*(layer.weights for layer in graph.layers), graph.outputs]
-    return steps_only and all(
-        not (w.data * 256 % 1).any() and abs(w).sum(axis=1).max() < 2**14 for w in matrices
+def _is_exact(graph: Graph, precision: Precision) -> bool:
+    matrices = [graph.outputs, graph.output_sizes]
+    matrices += [matrix for layer in graph.layers for matrix in (layer.weights, layer.sizes)]
+    return all(layer.kind == "step" for layer in graph.layers) and any(
+        all(
+            not (w.data * parts % 1).any() and abs(w).sum(axis=1).max() * parts * precision.epsilon < 1
+            for w in matrices
+        )
+        for parts in (1, 256)
     )

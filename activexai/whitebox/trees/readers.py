@@ -101,6 +101,13 @@ def _for_class(values: Any, column: int, classes: int) -> Floats:
     return scores
 
 
+def _check_margins(library: str, margins: int, labels: list[Any]) -> None:
+    if len(labels) == 2 and margins > 1:
+        raise Unreadable(
+            f"{library} with several outputs, or a multi-class objective for two, cannot be read"
+        )
+
+
 def _margins(raw: Any) -> Floats:
     raw = np.asarray(raw, float)
     return np.c_[np.zeros(len(raw)), raw] if raw.ndim == 1 else raw
@@ -194,6 +201,7 @@ def _xgboost(model: Any, features: Callable[..., Features]) -> Ensemble:
     if not np.isnan(model.missing) or model.multi_strategy == "multi_output_tree":
         raise Unreadable("XGBoost with vector leaves, or with missing= other than NaN, cannot be read")
     labels, trees, stored = _labels(model), [], learner["gradient_booster"]["model"]
+    _check_margins("XGBoost", 1 + max(stored["tree_info"], default=0), labels)
     for tree, column in zip(stored["trees"], stored["tree_info"], strict=True):
         conditions = np.array(tree["split_conditions"], np.float32)
         splits = zip(
@@ -249,15 +257,12 @@ def _xgboost_categories(stored: dict[str, Any]) -> list[Any]:
 def _lightgbm(model: Any, features: Callable[..., Features]) -> Ensemble:
     dump = model.booster_.dump_model()
     objective = dump.get("objective", "custom").split()[0]
-    if (
-        objective not in ("binary", "multiclass")
-        or dump["average_output"]
-        or model.get_params().get("linear_tree")
-    ):
-        raise Unreadable(
-            f"LightGBM with linear leaves, averaged trees or the objective {objective} cannot be read"
-        )
+    if objective not in ("binary", "multiclass"):
+        raise Unreadable(f"LightGBM with the objective {objective} cannot be read")
+    if dump["average_output"] or str(model.get_params().get("pred_early_stop")).lower() in ("true", "+"):
+        raise Unreadable("LightGBM with averaged trees, or with pred_early_stop, cannot be read")
     labels, each = _labels(model), dump["num_tree_per_iteration"]
+    _check_margins("LightGBM", each, labels)
     trees = [
         _lightgbm_tree(tree["tree_structure"], tree["tree_index"] % each, len(labels))
         for tree in dump["tree_info"]
@@ -287,6 +292,8 @@ def _lightgbm(model: Any, features: Callable[..., Features]) -> Ensemble:
 def _lightgbm_tree(root: dict[str, Any], column: int, classes: int) -> Tree:
     nodes, rows, categories, zero_missing = [root], [], {}, set()
     for place, node in enumerate(nodes):
+        if "leaf_coeff" in node:
+            raise Unreadable("LightGBM with linear leaves cannot be read")
         if "leaf_value" in node:
             rows.append((-1, -1, 0, 0.0, False, node["leaf_value"]))
             continue
