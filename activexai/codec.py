@@ -27,7 +27,7 @@ class Codec:
         self._exact, self._left_out = exact, leaving_out
 
     def encode(self, value: Any) -> Any:
-        value = value.stored() if isinstance(value, Unread) else value
+        value = value.stored if isinstance(value, Unread) else value
         if self._types.get(name := type(value).__name__) is type(value):
             kept = (field.name for field in fields(value) if field.name != self._left_out)
             return {"type": name} | {field: self.encode(getattr(value, field)) for field in kept}

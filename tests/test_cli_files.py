@@ -18,7 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from activexai import load
 from activexai.cli import main
-from activexai.cli.sheets import read_sheet, typed
+from activexai.cli.cells import typed
+from activexai.cli.sheets import read_sheet
 from tests.helpers import write_video
 from tests.hub import tiny_image_model, tiny_text_model
 from tests.server import serving

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, Wording
+from activexai.logic.limits import VARIABLES
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 
@@ -17,6 +18,7 @@ class Bits(Vocabulary):
     def __init__(self, n: int, *, at: ArrayLike | None = None, names: Sequence[str] | None = None) -> None:
         if operator.index(n) < 1:
             raise ValueError(f"Bits needs at least one variable, not {n}")
+        VARIABLES.check(n, f"Bits({n})")
         centre = np.zeros(n, bool) if at is None else np.asarray(at)
         if centre.shape != (n,) or not np.isin(centre, (0, 1)).all():
             raise ValueError(f"`at` must be {n} values, each 0 or 1")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from activexai.logic.limits import TABLE_VALUES
 from activexai.vocab.box import MISSING
 from activexai.vocab.conditions import is_missing, value_text
 from activexai.vocab.distribution import Point
@@ -22,6 +23,7 @@ class Columns:
         self.data: Any = data if self.is_frame else np.asarray(data)
         if self.data.ndim != 2 or not self.data.size:
             raise ValueError(f"a table needs rows and columns, not shape {self.data.shape}")
+        TABLE_VALUES.check(self.data.size, "the table", "give a sample of its rows")
         self.labels = list(data.columns) if self.is_frame else list(range(self.data.shape[1]))
         self.names = [str(label) if self.is_frame else f"x{label}" for label in self.labels]
         self._places = {label: place for place, label in enumerate(self.labels)}

@@ -49,10 +49,15 @@ def filling(pictures: NDArray[Any], fill: Fill) -> NDArray[Any]:
         raise ValueError(f"a fill of shape {values.shape} does not fit {pictures.shape}") from None
 
 
+def three_channels(pictures: NDArray[Any]) -> NDArray[Any]:
+    """Grey repeated and alpha dropped, as Pillow converts to RGB."""
+    values = pictures.reshape(*pictures.shape[:3], -1)
+    return values[..., :3] if values.shape[3] >= 3 else values[..., :1].repeat(3, axis=3)
+
+
 def as_rgb(pictures: NDArray[Any], like: NDArray[Any]) -> NDArray[np.uint8]:
     """Eight-bit colour, scaled by the range of the pictures `like`."""
-    values, black = pictures.reshape(*pictures.shape[:3], -1), min(0.0, float(like.min()))
-    colours = values[..., :3] if values.shape[3] >= 3 else values[..., :1].repeat(3, axis=3)
+    colours, black = three_channels(pictures), min(0.0, float(like.min()))
     if colours.dtype == np.uint8:
         return np.ascontiguousarray(colours)
     shares = (colours.astype(float) - black) / (white_level(like) - black)

@@ -1,16 +1,20 @@
 """A whole video, small enough to keep with a result. It is read from its source only when a report needs it."""
 
 import io
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from activexai.extras import require
+from activexai.logic.limits import CLIP_BYTES
 
 Picture = NDArray[np.uint8]
 
@@ -32,8 +36,11 @@ class Footage:
     segments: NDArray[np.unsignedinteger] | None
 
     def reel(self) -> Reel | None:
-        with require("av", "video").open(io.BytesIO(self.video.tobytes()), format="mp4") as container:
-            frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+        av, frames = require("av", "video"), list[Picture]()
+        with av.open(io.BytesIO(self.video.tobytes()), format="mp4") as container:
+            for frame in itertools.islice(container.decode(video=0), len(self.periods)):
+                CLIP_BYTES.check(3 * frame.width * frame.height * len(self.periods), "the saved video")
+                frames.append(frame.to_ndarray(format="rgb24"))
         return Reel(frames, self.periods, self.segments)
 
 
@@ -42,17 +49,38 @@ class Unread:
         self._read = read
 
     def reel(self) -> Reel | None:
-        with suppress(
-            OSError, ValueError
-        ):  # the file may be gone or changed; the model's frames then stand in
-            return self._read()
-        return None
+        if (latest := _LATEST.get(None)) is None:
+            return self._read_now()
+        if self not in latest:
+            latest.clear()
+            latest[self] = self._read_now()
+        return latest[self]
 
+    @cached_property
     def stored(self) -> Footage | None:
         with suppress(ModuleNotFoundError):
             if reel := self.reel():
                 return Footage(np.frombuffer(as_mp4(reel.frames, 10), np.uint8), reel.periods, reel.segments)
         return None
+
+    def _read_now(self) -> Reel | None:
+        try:
+            return self._read()
+        except (OSError, ValueError):  # the file is gone or changed; the model's frames then stand in
+            return None
+
+
+_LATEST: ContextVar[dict[Unread, Reel | None]] = ContextVar("latest")
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Meanwhile, results in a row about one video share its frames. Afterwards none are held."""
+    token = _LATEST.set({})
+    try:
+        yield
+    finally:
+        _LATEST.reset(token)
 
 
 def as_mp4(frames: Iterable[Picture], rate: float) -> bytes:

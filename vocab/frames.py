@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, Wording
+from activexai.logic.limits import FRAMES
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.fills import fill_name
@@ -23,6 +24,7 @@ class Frames(Vocabulary):
         self.features = np.asarray(features)
         if self.features.ndim < 2 or not self.features.size:
             raise ValueError(f"features must be (frames, ...), not {self.features.shape}")
+        FRAMES.check(len(self.features), "the video")
         self._fill = np.broadcast_to(fill, self.features.shape).astype(self.features.dtype)
         self._fill_name = fill_name(fill)
         self.distribution = Distribution.of_tiles(np.ones(len(self.features), bool))

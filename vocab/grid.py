@@ -7,13 +7,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
+from activexai.logic.limits import CELLS
+from activexai.text_files import read_text
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.layouts import nested_blocks
@@ -21,7 +22,6 @@ from activexai.vocab.scenes import MapScene
 
 Cell = tuple[int, int]
 
-MAX_CELLS = 2048 * 2048
 _FREE, _BLOCKED = ".GS", "@OTW"
 
 
@@ -62,8 +62,7 @@ class Grid(Vocabulary):
         refine: bool = False,
     ) -> None:
         cells = np.asarray(blocked)
-        if cells.size > MAX_CELLS:
-            raise ValueError(f"the map has {cells.size:,} cells; the limit is {MAX_CELLS:,}")
+        CELLS.check(cells.size, "the map")
         if cells.ndim != 2 or not cells.size or not np.isin(cells, (0, 1)).all():
             raise ValueError("a map must be a 2-D array of True (blocked) and False (free)")
         self.blocked: BoolArray = cells.astype(bool)
@@ -77,7 +76,7 @@ class Grid(Vocabulary):
     @classmethod
     def read(cls, path: str | os.PathLike[str], **options: Any) -> Grid:
         """Read a Moving AI `.map` file. The options are the constructor's."""
-        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        text = read_text(path, errors="replace")
         try:
             return cls(parse_map(text), **options)
         except ValueError as error:
@@ -126,11 +125,14 @@ class Grid(Vocabulary):
 
 def parse_map(text: str) -> BoolArray:
     """The blocked cells of a map in Moving AI's format."""
-    header, *body = re.split(r"^\s*MAP[ \t]*$", text.upper(), maxsplit=1, flags=re.MULTILINE)
-    sizes = dict(re.findall(r"^\s*(HEIGHT|WIDTH)\s+(\d+)\s*$", header, flags=re.MULTILINE))
-    if not body or len(sizes) < 2:
+    header, *body = re.split(r"(?<![^\r\n])[ \t]*MAP[ \t]*(?![^\r\n])", text.upper(), maxsplit=1)
+    lines = (line.split() for line in header.splitlines())
+    sizes = {words[0]: words[1] for words in lines if len(words) == 2 and words[1].isdecimal()}
+    if not body or not {"HEIGHT", "WIDTH"} <= set(sizes):
         raise ValueError("not a Moving AI map: it needs the lines 'height H', 'width W' and 'map'")
-    height, width, rows = int(sizes["HEIGHT"]), int(sizes["WIDTH"]), body[0].split()
+    height, width = int(sizes["HEIGHT"]), int(sizes["WIDTH"])
+    CELLS.check(height * width, "the map")
+    rows = body[0].split()
     if len(rows) != height:
         raise ValueError(f"the header says height {height}, but there are {len(rows)} rows")
     for y, row in enumerate(rows):

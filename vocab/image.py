@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from activexai.extras import require
 from activexai.logic.formula import BoolArray, IndexArray, Wording
+from activexai.logic.limits import PIXELS, VARIABLES
 from activexai.logic.words import counted
 from activexai.vocab.fills import FILLS, Fill, as_rgb, known_fill
 from activexai.vocab.layouts import Layout
@@ -48,6 +49,7 @@ class ImageTiles(Tiles):
             raise ValueError(
                 f"an image must be a numeric array (H, W) or (H, W, C), not {self.image.dtype} {shape}"
             )
+        PIXELS.check(shape[0] * shape[1], "the image")
         if (tiles is not None or refine) + (segments is not None) + (masks is not None) > 1:
             raise ValueError("give only one of tiles (which refine splits), segments and masks")
         self.fill, self.refine = known_fill(fill, IMAGE_FILLS), refine
@@ -91,12 +93,15 @@ class ImageTiles(Tiles):
             raise ValueError(
                 f"tiles must be two counts (rows, columns) of 1 or more, or 'pixels', not {tiles!r}"
             )
-        return Layout.even((1, *map(operator.index, tiles)), np.zeros(1, np.intp), height, width)
+        rows, columns = map(operator.index, tiles)
+        VARIABLES.check(rows * columns, f"a lattice of {rows:,}×{columns:,} tiles")
+        return Layout.even((1, rows, columns), np.zeros(1, np.intp), height, width)
 
     def _segmented(self, segments: int | ArrayLike) -> Layout:
         if isinstance(segments, int | np.integer):
             if segments < 2:
                 raise ValueError(f"segments must be 2 or more, not {segments}")
+            VARIABLES.check(int(segments), f"segments={segments}")
             colours = as_rgb(self.pictures, self.pictures)[0]
             segments = require("skimage.segmentation", "image").slic(
                 colours, segments, sigma=1, start_label=0

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.limits import FRAMES, VARIABLES
 from activexai.logic.words import counted
 from activexai.vocab.clips import FileClip, kept_frames, open_clip
 from activexai.vocab.fills import Fill, as_rgb, filling, known_fill
@@ -52,6 +53,8 @@ class VideoTiles(Tiles):
         self.tiles = tuple(operator.index(count) for count in tiles)
         if len(self.tiles) != 3 or min(self.tiles) < 1:
             raise ValueError(f"tiles must be three counts (time, rows, columns) of 1 or more, not {tiles}")
+        VARIABLES.check(math.prod(self.tiles), f"tiles={self.tiles}")
+        FRAMES.check(self.tiles[0], f"tiles={self.tiles}")
         if refine and masks is not None:
             raise ValueError("refine splits tiles, not masks")
         self.fill, self.refine, self._masks = known_fill(fill), refine, masks
@@ -84,18 +87,22 @@ class VideoTiles(Tiles):
 
     def scene(self, changed: BoolArray | None) -> ClipScene:
         scene, clip = super().scene(changed), self._clip
-        seconds = clip.duration if isinstance(clip, FileClip) else None
-        count = min(
-            len(clip.starts), _FOOTAGE_FRAMES, math.ceil(_FOOTAGE_RATE * (seconds or len(clip.starts)))
-        )
-        whole = self._with(_indices=kept_frames(clip, count))
-        read = partial(whole._reel, self.layout.parts, self.video.shape[1:3], self._stride)
         spans = tuple(
             self._when(range(period, period + 1)).removeprefix(" in ") for period in range(self.tiles[0])
         )
-        return replace(
-            scene, spans=spans, seconds=seconds, footage=Unread(read) if count > len(scene.frames) else None
-        )
+        footage = self._footage if self._footage_length > len(scene.frames) else None
+        seconds = clip.duration if isinstance(clip, FileClip) else None
+        return replace(scene, spans=spans, seconds=seconds, footage=footage)
+
+    @property
+    def _footage_length(self) -> int:
+        return min(len(self._clip.starts), _FOOTAGE_FRAMES, math.ceil(_FOOTAGE_RATE * self._clip.duration))
+
+    @cached_property
+    def _footage(self) -> Unread:
+        """One for all the results about these tiles, so that a report reads it once."""
+        whole = self._with(_indices=self._clip.quickest(kept_frames(self._clip, self._footage_length)))
+        return Unread(partial(whole._reel, self.layout.parts, self.video.shape[1:3], self._stride))
 
     def _reel(self, parts: Sequence[tuple[str, int]], size: tuple[int, ...], stride: int) -> Reel:
         """These frames, with their regions numbered as in `parts`."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from activexai.logic.formula import BoolArray, Wording
+from activexai.logic.limits import CHARACTERS
 from activexai.logic.words import counted
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
@@ -34,7 +35,11 @@ class Words(Vocabulary):
 
         if not isinstance(text, str):
             raise TypeError(f"the text must be a string, not {type(text).__name__}")
-        found = regex.finditer(_WORD, text, regex.V1) if pattern is None else re.finditer(pattern, text)
+        CHARACTERS.check(len(text), "the text")
+        try:
+            found = regex.finditer(_WORD, text, regex.V1) if pattern is None else re.finditer(pattern, text)
+        except re.error as error:
+            raise ValueError(f"the pattern {pattern!r} is not a regular expression: {error}") from None
         self.text, self.fill = text, fill
         self.spans = [match.span() for match in found if match.group()]
         if not self.spans:

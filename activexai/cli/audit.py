@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from activexai.cli.asking import ask
+from activexai.cli.cells import typed
 from activexai.cli.common import add_explainer_arguments
 from activexai.cli.models import unpickled
-from activexai.cli.sheets import find_column, read_sheet, typed
-from activexai.cli.table import add_table_arguments, chosen_rows, load_table, named
+from activexai.cli.sheets import SUFFIXES, find_column, named, read_sheet
+from activexai.cli.table import add_table_arguments, chosen_rows, load_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     if options.features:
         claims = dict.fromkeys(rows, tuple(named(table.data, name) for name in options.features))
     else:
-        claims = _read(options.claims, table.data, rows, chosen=options.row is not None)
+        claims = _read(options, table.data, rows)
     asking = (
         partial(methodcaller, "count", radius=options.radius)
         if options.count
@@ -49,10 +50,11 @@ def run(options: argparse.Namespace) -> None:
     ask(oracle, {f"row {row}": partial(table.at, row) for row in claims}, [questions], options)
 
 
-def _read(path: Path, data: Any, rows: list[int], *, chosen: bool) -> dict[int, Any]:
+def _read(options: argparse.Namespace, data: Any, rows: list[int]) -> dict[int, Any]:
     """Claims are for the rows that they name, or else one for each of the table's rows, or of those chosen."""
+    path, chosen = options.claims, options.row is not None
     numbers, claims = (
-        _from_sheet(path, data) if path.suffix.lower() in (".csv", ".tsv") else _from_objects(path)
+        _from_sheet(path, options.encoding, data) if path.suffix.lower() in SUFFIXES else _from_objects(path)
     )
     if not claims:
         raise ValueError(f"{path} holds no claims")
@@ -67,8 +69,10 @@ def _read(path: Path, data: Any, rows: list[int], *, chosen: bool) -> dict[int, 
 
 
 def _from_objects(path: Path) -> tuple[list[int] | None, list[Any]]:
-    saved = unpickled(path, "a file")
+    saved = unpickled(path, "a CSV or a file")
     if isinstance(saved, dict):
+        if odd := [row for row in saved if not str(row).isdecimal()]:
+            raise ValueError(f"the keys in {path} must be the numbers of rows, not {odd[0]!r}")
         return [int(row) for row in saved], list(saved.values())
     if not hasattr(saved, "__len__"):
         return None, [saved]
@@ -77,8 +81,8 @@ def _from_objects(path: Path) -> tuple[list[int] | None, list[Any]]:
     ]
 
 
-def _from_sheet(path: Path, data: Any) -> tuple[list[int] | None, list[Any]]:
-    sheet = read_sheet(path)
+def _from_sheet(path: Path, encoding: str | None, data: Any) -> tuple[list[int] | None, list[Any]]:
+    sheet = read_sheet(path, encoding, alone=["features"])
     row, features = (None if name in data else find_column(sheet, name) for name in ("row", "features"))
     numbers = (
         None if row is None else [number for text in sheet[row] for number in chosen_rows(text, len(data))]
@@ -86,10 +90,22 @@ def _from_sheet(path: Path, data: Any) -> tuple[list[int] | None, list[Any]]:
     if numbers is not None and not len(set(numbers)) == len(numbers) == len(sheet):
         raise ValueError(f"each claim in {path} must be for one row of its own")
     if features is not None:
-        lists = (
-            [name for name in re.split(r"[;|+]|,(?![^(]*\))", text) if name.strip()]
-            for text in sheet[features]
-        )
-        return numbers, [[named(data, name) for name in names] for names in lists]
-    weights = typed(sheet[[named(sheet, name) for name in data.columns]]).set_axis(data.columns, axis=1)
-    return numbers, [row for _, row in weights.astype(float).fillna(0).iterrows()]
+        return numbers, [_listed(text, data) for text in sheet[features]]
+    weights = typed(sheet[[named(sheet, name, path) for name in data.columns]], sheet.columns)
+    for name, column in weights.items():
+        if column.dtype.kind not in "biuf" and column.notna().any():
+            raise ValueError(f"in {path}, the column {name!r} must hold only attributions, as numbers")
+    return numbers, [
+        row for _, row in weights.set_axis(data.columns, axis=1).astype(float).fillna(0).iterrows()
+    ]
+
+
+def _listed(text: str, data: Any) -> list[str]:
+    """The columns in a cell such as `age; debt`, or `['age', 'debt']`, as pandas saves a list."""
+    if whole := find_column(data, text):
+        return [whole]
+    if text.lstrip().startswith(("['", '["', "[]")):
+        names = [single or double for single, double in re.findall(r"'([^']*)'|\"([^\"]*)\"", text)]
+    else:
+        names = re.split(r"[;|+\t]|,(?![^()]{0,200}\))", text)
+    return [named(data, name) for name in names if name.strip()]

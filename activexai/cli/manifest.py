@@ -13,8 +13,7 @@ from activexai.oracles.base import Oracle
 from activexai.oracles.workers import worker_count
 from activexai.whitebox.exact import MAX_EXHAUSTED
 
-SUFFIXES = (".csv", ".tsv")
-_CLIP, _LABEL = ("clip", "video", "path", "file"), ("label", "true label", "true_label", "class")
+_CLIP, _LABEL = ("clip", "video", "path", "file"), ("label", "true label", "class")
 # As measured on X-CLIP: see docs/results.md.
 _WHY_CALLS, _WHY_NOT_CALLS, _RULE_CALLS, _RECHECK_CALLS = 130, 60, 300, 2
 
@@ -26,9 +25,9 @@ class Entry:
     label: str | None
 
 
-def read(path: Path) -> dict[str, Entry]:
+def read(path: Path, encoding: str | None) -> dict[str, Entry]:
     """Paths are from the manifest's folder. "mask" is the actor's, and "ball mask" another region's."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, encoding, alone=_CLIP)
     clip, label = (
         next(filter(None, (find_column(sheet, n) for n in names)), None) for names in (_CLIP, _LABEL)
     )
@@ -38,10 +37,14 @@ def read(path: Path) -> dict[str, Entry]:
     regions = {column: match[1].lower() or "actor" for column, match in found.items() if match}
     entries: dict[str, Entry] = {}
     for number, row in enumerate(sheet.map(str.strip).to_dict("records"), 1):
-        masks = {region: path.parent / row[column] for column, region in regions.items() if row[column]}
+        masks = {region: _beside(path, row[column]) for column, region in regions.items() if row[column]}
         name = row[clip] if row[clip] and row[clip] not in entries else f"{row[clip]} (row {number})".strip()
-        entries[name] = Entry(path.parent / row[clip], masks, row.get(label) or None)
+        entries[name] = Entry(_beside(path, row[clip]), masks, row.get(label) or None)
     return entries
+
+
+def _beside(manifest: Path, cell: str) -> Path:
+    return manifest.parent / cell.replace("\\", "/")  # as Windows writes paths
 
 
 def estimate(oracle: Oracle, clips: Instances, options: argparse.Namespace) -> str:

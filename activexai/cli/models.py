@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from activexai.extras import require
 from activexai.oracles import Command, Endpoint, above, below, contains
 from activexai.oracles.adapt import as_oracle
 from activexai.oracles.base import Oracle
+from activexai.text_files import read_text
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, default: str | None) -> None:
@@ -19,10 +21,11 @@ def add_model_arguments(parser: argparse.ArgumentParser, default: str | None) ->
     kinds = "a joblib file, PACKAGE:FACTORY or an endpoint's URL"
     model.add_argument(
         "--model",
-        default=default,
         help=f"a Hugging Face name or folder, {kinds} ({default})" if default else kinds,
     )
     model.add_argument("--command", help="a shell command that reads and prints one JSON value on each line")
+    parser.set_defaults(default_model=default)
+    parser.add_argument("--encoding", help="of CSV and text files, such as cp1252 (UTF-8 or UTF-16)")
     labels = group.add_mutually_exclusive_group()
     labels.add_argument("--labels", help="the labels to choose among, separated by commas")
     labels.add_argument("--labels-file", type=Path, metavar="FILE", help="the same, one on each line")
@@ -44,12 +47,13 @@ def load_model(
     options: argparse.Namespace, hub: Callable[..., Oracle] | None = None, extra: str = ""
 ) -> Oracle:
     """`hub` is the adapter for a Hugging Face name, and `extra` installs what that needs."""
-    name, labels = options.model, _labels(options)
+    name, labels = options.model or options.default_model or "", _labels(options)
     if options.command:
         return Command(options.command, timeout=options.timeout, labels=labels)
     if name.lower().startswith(("http://", "https://")):
         return Endpoint(name, timeout=options.timeout, labels=labels)
-    if Path(name).is_file() or (hub is None and ":" not in name):
+    # A file that merely has the default model's name was not asked for, and unpickling would run it.
+    if (options.model and Path(name).is_file()) or (hub is None and ":" not in name):
         oracle: Oracle = unpickled(name, "a model", as_oracle)
     elif hub is not None and (":" not in name or Path(name).exists()):
         require("torch", extra)
@@ -86,9 +90,9 @@ def _labels(options: argparse.Namespace) -> list[str] | None:
     if not (options.labels_file or options.labels):
         return None
     given = (
-        options.labels_file.read_text("utf-8-sig").splitlines()
+        read_text(options.labels_file, options.encoding).splitlines()
         if options.labels_file
-        else next(csv.reader([options.labels], skipinitialspace=True))
+        else itertools.chain(*csv.reader(options.labels.splitlines(), skipinitialspace=True))
     )
     labels = [label.strip() for label in given if label.strip()]
     if len(set(labels)) < max(2, len(labels)):

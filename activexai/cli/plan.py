@@ -20,6 +20,7 @@ from activexai.explainer import Explainer
 from activexai.logic.formula import BoolArray
 from activexai.oracles import AStar, Planner, costs_at_most, passes_through, reaches_goal
 from activexai.oracles.route import RouteOracle, check_open
+from activexai.text_files import read_text
 from activexai.vocab import Grid
 from activexai.vocab.grid import Cell
 
@@ -85,8 +86,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _regions(path: Path) -> dict[str, Any]:
     try:
-        return {name: list(cells) for name, cells in json.loads(path.read_bytes()).items()}
-    except (AttributeError, TypeError, ValueError) as error:
+        return {name: list(cells) for name, cells in json.loads(read_text(path)).items()}
+    except (AttributeError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"{path} must be JSON that maps names to lists of [x, y]: {error}") from None
 
 

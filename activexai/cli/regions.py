@@ -1,6 +1,8 @@
 """The options that images and videos share."""
 
 import argparse
+import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -31,7 +33,15 @@ def named_masks(given: Sequence[str] | None) -> dict[str, Any] | None:
     masks: list[tuple[str, Any]] = []
     for text in given:
         name, path = (Path(text).stem, text) if Path(text).exists() or "=" not in text else text.split("=", 1)
-        masks += np.load(path).items() if path.lower().endswith(".npz") else [(name, path)]
+        masks += _archived(path) if path.lower().endswith(".npz") else [(name, path)]
     if len(dict(masks)) < len(masks):
         raise ValueError("two masks have the same name")
     return dict(masks)
+
+
+def _archived(path: str) -> list[tuple[str, Any]]:
+    try:
+        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+            return list(archive.items())
+    except (EOFError, MemoryError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"{path} cannot be read as masks saved by numpy.savez: {error}") from None

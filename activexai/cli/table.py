@@ -3,16 +3,18 @@
 import argparse
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from activexai.cli.asking import add_question_arguments, ask, questions
+from activexai.cli.cells import typed
 from activexai.cli.common import add_explainer_arguments
+from activexai.cli.fitted import as_model_takes
 from activexai.cli.models import add_model_arguments, label_of, load_model
-from activexai.cli.sheets import as_categories, find_column, read_sheet, typed
+from activexai.cli.sheets import named, read_sheet
 from activexai.explainer import Explainer
 from activexai.oracles.base import Oracle
 from activexai.oracles.estimator import Estimator
@@ -77,10 +79,11 @@ def _first(count: int, question: Callable[[Explainer], Any], explainer: Explaine
 
 
 def load_table(options: argparse.Namespace) -> tuple[Oracle, Table]:
-    sheet = read_sheet(options.data)
+    sheet = read_sheet(options.data, options.encoding)
     sheet = sheet.drop(columns=[named(sheet, name) for name in options.drop])
     oracle = load_model(options)
-    data = _as_model_takes(sheet, oracle) if isinstance(oracle, Estimator) else typed(sheet)
+    coded = [named(sheet, name) for name in options.categorical]
+    data = as_model_takes(sheet, oracle, coded) if isinstance(oracle, Estimator) else typed(sheet, coded)
     categorical = [named(data, name) for name in options.categorical]
     return oracle, Table(data, categorical=categorical, constraints=options.constraint)
 
@@ -97,39 +100,3 @@ def chosen_rows(text: str, count: int) -> list[int]:
             raise ValueError(f"there is no row {last}: the table has {count:,}, counted from 0")
         rows += range(first, last + 1)
     return rows
-
-
-def named(sheet: Any, name: str) -> str:
-    if (column := find_column(sheet, name)) is None:
-        raise ValueError(
-            f"the table has no column {name!r}; it has {', '.join(map(repr, sheet.columns[:20]))}"
-        )
-    return column
-
-
-def _as_model_takes(sheet: Any, oracle: Estimator) -> Any:
-    if oracle.columns is not None:
-        sheet = sheet[[named(sheet, name) for name in oracle.columns]].set_axis(oracle.columns, axis=1)
-    elif (
-        all(re.fullmatch(r"[-+\d.,e ]+", name) for name in sheet.columns)
-        and "".join(sheet.columns[:2]) != "01"
-    ):
-        raise ValueError("the file's first row holds numbers; it must name the columns")
-    elif (width := getattr(oracle.model, "n_features_in_", sheet.shape[1])) != sheet.shape[1]:
-        advice = "; name the others, such as the label's, with --drop" * (width < sheet.shape[1])
-        raise ValueError(f"the model takes {width} columns, but the file has {sheet.shape[1]}{advice}")
-    known = {name: values for name, values in _encoded(oracle.model) if name in sheet}
-    data = typed(sheet).assign(**{name: as_categories(sheet[name], values) for name, values in known.items()})
-    if type(oracle.model).__module__.startswith(("xgboost", "lightgbm")):  # they refuse plain text
-        data = data.astype(
-            {name: "category" for name, kind in data.dtypes.items() if kind.kind not in "biuf"}
-        )
-    return data
-
-
-def _encoded(step: Any) -> Iterator[tuple[str, Any]]:
-    """The columns that a pipeline's encoders get by name, with the categories of each."""
-    if hasattr(step, "categories_"):
-        yield from zip(getattr(step, "feature_names_in_", ()), step.categories_, strict=False)
-    for _, inner, *_ in getattr(step, "steps", [])[:1] or getattr(step, "transformers_", ()):
-        yield from _encoded(inner)

@@ -1,7 +1,7 @@
 """Explain a text model's label by the words that matter."""
 
 import argparse
-import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from activexai.cli.common import add_explainer_arguments
 from activexai.cli.models import add_model_arguments, load_model
 from activexai.oracles import HuggingFaceText
 from activexai.oracles.huggingface import DEFAULT_TEXT_MODEL
+from activexai.text_files import read_text
 from activexai.vocab import Words
 
 
@@ -28,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if bool(options.files) == (options.text is not None):
         raise ValueError("give either text files or --text")
-    texts = {str(path): _read(path) for path in options.files} or {"text": options.text}
+    texts = {
+        str(path): re.sub(r"\r\n?", "\n", read_text(path, options.encoding)) for path in options.files
+    } or {"text": options.text}
     if options.lines:
         texts = {
             f"{name}, line {number}": line
@@ -41,10 +44,3 @@ def run(options: argparse.Namespace) -> None:
     oracle = load_model(options, HuggingFaceText, "text")
     instances = {name: partial(Words, text.strip(), fill=options.fill) for name, text in texts.items()}
     ask(oracle, instances, questions(options, oracle), options)
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(json.detect_encoding(path.read_bytes()))
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as that") from None

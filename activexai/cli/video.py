@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from activexai.cli import manifest
+from activexai.cli import manifest, sheets
 from activexai.cli.asking import add_question_arguments, ask, questions, survey
 from activexai.cli.common import add_explainer_arguments, whole_numbers
 from activexai.cli.models import add_model_arguments, load_model
@@ -38,14 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     names, masks = ("tiles", "fill", "frames", "refine"), named_masks(options.masks)
     make: Callable[..., VideoTiles] = partial(VideoTiles, **{name: getattr(options, name) for name in names})
-    if options.video.suffix.lower() not in manifest.SUFFIXES:
+    if options.video.suffix.lower() not in sheets.SUFFIXES:
         if options.estimate:
             raise ValueError("--estimate is for a manifest")
         tiles = make(options.video, masks=masks)  # a bad file is refused before the model loads
         oracle = load_model(options, HuggingFaceVideo, "video")
         ask(oracle, {0: lambda: tiles}, questions(options, oracle), options)
         return
-    entries = manifest.read(options.video)
+    entries = manifest.read(options.video, options.encoding)
     clips = {name: partial(make, entry.clip, masks=entry.masks or masks) for name, entry in entries.items()}
     oracle = load_model(options, HuggingFaceVideo, "video")
     asked = questions(options, oracle)

@@ -4,11 +4,12 @@ import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
+from activexai.logic.limits import CLAUSES
+
 #: An integer: the sum of the weights of the literals that are true. A constant is a weight on `TRUE`.
 Number = dict[int, int]
 
 TRUE, FALSE = 1, -1
-MAX_CLAUSES = 20_000_000
 
 
 class Circuit:
@@ -20,8 +21,7 @@ class Circuit:
         self._gates: dict[tuple[object, ...], int] = {}
 
     def fresh(self) -> int:
-        if len(self.clauses) > MAX_CLAUSES:
-            raise ValueError(f"the CNF would have more than {MAX_CLAUSES:,} clauses")
+        CLAUSES.check(len(self.clauses), "the CNF")
         self.top += 1
         return self.top
 

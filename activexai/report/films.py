@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from activexai.oracles.targets import quoted
 from activexai.report import stills
 from activexai.results import Result, WhyNot
-from activexai.vocab.footage import Picture, Reel, as_mp4
+from activexai.vocab.footage import Picture, Reel, as_mp4, reading_once
 from activexai.vocab.scenes import ClipScene
 
 _ARRAY_RATE, _LONGEST_SECONDS = 4, 60
@@ -131,6 +131,7 @@ class Film:
         )
 
 
+@reading_once()
 def film_of(results: list[Result]) -> bytes:
     """The results one after another."""
     if not (films := list(filter(None, map(Film.of, results)))):

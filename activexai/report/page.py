@@ -11,6 +11,7 @@ from activexai.logic.words import capital, counted, gate_name
 from activexai.report import sketches, stills
 from activexai.report.films import Film
 from activexai.results import Result, Rule
+from activexai.vocab.footage import reading_once
 
 _MEANINGS = {
     "proved": "It holds for every input in the scope.",
@@ -19,6 +20,7 @@ _MEANINGS = {
 }
 
 
+@reading_once()
 def page(results: list[Result]) -> str:
     return _templates().get_template("page.html").render(results=results)
 
