@@ -1,6 +1,8 @@
 """Values as JSON data, and back, without pickle. The tags are described in docs/formats.md."""
 
 import base64
+import math
+import operator
 import sys
 import zlib
 from collections.abc import Iterable
@@ -9,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from activexai.logic.limits import STORED_BYTES
 from activexai.vocab.conditions import FEW_CATEGORIES, is_missing
 from activexai.vocab.footage import Unread
 
@@ -52,11 +55,20 @@ class Codec:
         return value if isinstance(value, bool | int | float | str) else str(value)
 
     def decode(self, value: Any) -> Any:
+        """Whatever the data holds, this builds only the types above, and raises only `ValueError`."""
+        try:
+            return self._decode(value)
+        except ValueError:
+            raise
+        except Exception as error:  # NumPy, pandas and networkx each have their own for what they refuse
+            raise ValueError(f"a stored value is damaged: {error!r:.200}") from None
+
+    def _decode(self, value: Any) -> Any:
         if isinstance(value, list):
-            return tuple(map(self.decode, value))
+            return tuple(map(self._decode, value))
         if not isinstance(value, dict):
             return value
-        parts = {name: self.decode(item) for name, item in value.items() if name != "type"}
+        parts = {name: self._decode(item) for name, item in value.items() if name != "type"}
         match value["type"]:
             case "frame":
                 return _frame(parts["columns"])
@@ -65,8 +77,7 @@ class Codec:
             case "objects":
                 return np.fromiter(parts["values"], object).reshape(parts["shape"])
             case "array":
-                data = zlib.decompress(base64.b64decode(parts["data"]))
-                return np.frombuffer(data, parts["dtype"]).reshape(parts["shape"]).copy()
+                return _array(**parts)
             case "number":
                 return parts["array"][()]
             case "dict":
@@ -107,6 +118,17 @@ class Codec:
             "nodes": self._each(graph.nodes(data=True)),
             "edges": self._each(edges),
         }
+
+
+def _array(dtype: str, shape: tuple[int, ...], data: str) -> Any:
+    size = math.prod(map(operator.index, shape)) * np.dtype(dtype).itemsize
+    STORED_BYTES.check(size, "a stored array")
+    # A small file can unpack to a thousand times its size, so no more is taken than the shape needs.
+    stream = zlib.decompressobj()
+    content = stream.decompress(base64.b64decode(data), max(size, 0) + 1)
+    if not stream.eof or len(content) != size:
+        raise ValueError(f"a stored array does not have its shape, {shape}")
+    return np.frombuffer(content, dtype).reshape(shape).copy()
 
 
 def _frame(columns: Any) -> Any:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import copy
+import pickle
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +15,7 @@ from activexai.extras import require
 from activexai.oracles.targets import find_label
 from activexai.oracles.torch_models import TorchImage, TorchModule, TorchVideo
 from activexai.vocab import Vocabulary, Words
+from activexai.vocab.fills import three_channels
 
 if TYPE_CHECKING:
     import torch
@@ -21,6 +24,8 @@ DEFAULT_MODEL = "microsoft/xclip-base-patch32"
 DEFAULT_IMAGE_MODEL = "microsoft/resnet-50"
 DEFAULT_TEXT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _TEXTS_AT_ONCE, _LABELS_NAMED = 32, 12
+#: A blur's rounding may take a pixel this far out of range.
+_SLACK = 1e-3
 
 
 class _Hub(TorchModule):
@@ -43,15 +48,22 @@ class _Hub(TorchModule):
     def _open(self, name: str, extra: str) -> Any:
         require("torch", extra)
         self._name, self._transformers = name, require("transformers", extra)
-        try:
-            return self._load("AutoConfig")
-        except OSError as error:
-            raise ValueError(f"cannot load the model {name!r}: {str(error).splitlines()[0]}") from None
+        return self._load("AutoConfig")
 
     def _load(self, loader: str, **options: Any) -> Any:
-        return getattr(self._transformers, loader).from_pretrained(
-            self._name, trust_remote_code=False, **options
-        )
+        # Otherwise a config could name a kernel on the hub, which would be fetched and run.
+        own_code = {"attn_implementation": None, "experts_implementation": None} if "Model" in loader else {}
+        try:
+            return getattr(self._transformers, loader).from_pretrained(
+                self._name, trust_remote_code=False, **own_code, **options
+            )
+        except ImportError:
+            raise
+        except Exception as error:  # each format of weights, and each kind of config, has its own
+            cause = str(error).strip().partition("\n")[0]
+            if isinstance(error, pickle.UnpicklingError) or "trust_remote_code" in str(error):
+                cause = "it holds code of its own, which is never run"
+            raise ValueError(f"cannot load the model {self._name!r}: {cause}") from None
 
     def _classifier(self, config: Any, kind: str, labels: Sequence[str] | None) -> tuple[Any, list[str]]:
         """The module, and the labels to choose among."""
@@ -60,7 +72,8 @@ class _Hub(TorchModule):
         if type(config) not in mapping:
             raise ValueError(f"{self._name} is a {config.model_type} model, not a classifier of {kind}s")
         module, loading = self._load(f"AutoModelFor{task}Classification", output_loading_info=True)
-        if any("classifier" in key or "score" in key for key in loading["missing_keys"]):
+        base = f"{module.base_model_prefix}."
+        if any("classifier" in key or not key.startswith(base) for key in loading["missing_keys"]):
             raise ValueError(f"{self._name} has no trained classifier: its labels would be random")
         own = [config.id2label[index] for index in range(config.num_labels)]
         # ImageNet has two classes called "crane".
@@ -70,12 +83,13 @@ class _Hub(TorchModule):
         return module, chosen
 
     def _pixels(self, pictures: NDArray[Any]) -> Any:
-        pictures = pictures.reshape(*pictures.shape[:3], -1)
-        colour = pictures[..., :3] if pictures.shape[3] >= 3 else pictures[..., :1].repeat(3, axis=3)
-        if colour.dtype.kind in "bf" and colour.max() <= 1:  # the processors expect 0 to 255
-            colour = (colour * 255.0).round().astype("uint8")
-        elif colour.dtype == "uint16":
+        colour = three_channels(pictures)
+        if colour.dtype == "uint16":
             colour = (colour >> 8).astype("uint8")
+        elif colour.dtype != "uint8" and not -_SLACK < colour.min() <= colour.max() < 255 + _SLACK:
+            raise ValueError("the model does its own scaling, so give pixels from 0 to 1 or from 0 to 255")
+        elif colour.dtype.kind in "bf" and colour.max() < 1 + _SLACK:  # the processors expect 0 to 255
+            colour = (colour * 255.0).round().astype("uint8")
         batch = self._processor(list(colour), return_tensors="pt", input_data_format="channels_last")
         return batch.get(self.module.main_input_name, batch.get("pixel_values"))[0]
 
@@ -137,26 +151,33 @@ class HuggingFaceText(_Hub):
     def __init__(
         self, name: str = DEFAULT_TEXT_MODEL, *, labels: Sequence[str] | None = None, device: str = "cpu"
     ) -> None:
-        module, self.labels = self._classifier(config := self._open(name, "text"), "text", labels)
-        self._processor = self._load("AutoTokenizer")
-        self._tokens = min(
-            self._processor.model_max_length, getattr(config, "max_position_embeddings", 2**20)
-        )
+        module, self.labels = self._classifier(self._open(name, "text"), "text", labels)
+        self._processor = tokenizer = self._load("AutoTokenizer")
+        self._tokens = min(tokenizer.model_max_length, _positions(module))
+        # GPT-2 and its like may have no token to pad with, and make no token of an empty text.
+        if tokenizer.pad_token is None or getattr(module.config.get_text_config(), "pad_token_id", 0) is None:
+            self.largest_batch = 1
+        self._blank = "" if tokenizer("")["input_ids"] else tokenizer.eos_token or tokenizer.unk_token
         super().__init__(module.to(device))
 
     def prepare(self, vocabulary: Vocabulary) -> Vocabulary:
         if not isinstance(vocabulary, Words):
             return vocabulary
-        tokens = self._processor(
-            vocabulary.text, truncation=True, max_length=self._tokens, return_offsets_mapping=True
+        text = vocabulary.text
+        whole = self.tensor([text])["input_ids"].tolist()
+        # The shortest start that gives the same tokens. Not every tokenizer can say where a token lies.
+        ends = [end for _, end in vocabulary.spans]
+        last = bisect.bisect(
+            ends, False, key=lambda end: self.tensor([text[:end]])["input_ids"].tolist() == whole
         )
-        return vocabulary.cut_short(max(end for _, end in tokens["offset_mapping"]))
+        return vocabulary.cut_short(ends[min(last, len(ends) - 1)])
 
     def tensor(self, batch: Any) -> Any:
         if not all(isinstance(text, str) for text in batch):
             raise ValueError("a text model needs strings, as Words gives")
+        texts = [text or self._blank for text in batch]
         return self._processor(
-            list(batch), padding=True, truncation=True, max_length=self._tokens, return_tensors="pt"
+            texts, padding=len(texts) > 1, truncation=True, max_length=self._tokens, return_tensors="pt"
         )
 
     def fitted(self, tensor: Any) -> Any:
@@ -164,3 +185,11 @@ class HuggingFaceText(_Hub):
 
     def forward(self, tensor: Any) -> Any:
         return self.module(**tensor).logits[:, self._columns]
+
+
+def _positions(module: Any) -> int:
+    """How many tokens it can take. RoBERTa counts on from its padding's number, and XLNet says -1 for any."""
+    count = getattr(module.config, "max_position_embeddings", -1)
+    table = getattr(getattr(module.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 2**20 if count < 1 else count if padding is None else count - padding - 1

@@ -90,3 +90,13 @@ def test_importing_is_silent_and_light():
     code = f"import sys, activexai.cli; print(*{heavy} & set(sys.modules))"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (run.stdout, run.stderr) == ("\n", "")
+
+
+def test_saved_json_is_json_whatever_its_numbers_and_names(tmp_path):
+    rule = EXPLAINERS["bits"]().rule()
+    dataclasses.replace(rule, coverage=-np.inf, notes=('"Infinity', "caf\udce9.png")).save(
+        tmp_path / "a.json"
+    )
+    json.loads((tmp_path / "a.json").read_bytes(), parse_constant=pytest.fail)
+    loaded = load(tmp_path / "a.json")
+    assert (loaded.coverage, loaded.notes) == (-np.inf, ('"Infinity', "caf\udce9.png"))

@@ -102,6 +102,8 @@ class Columns:
         import pandas as pd
 
         column = self._columns[index]
+        if column.dtype.kind == "M" and isinstance(value, str):
+            value = _as_date(value, column, self.labels[index])
         if hasattr(column, "categories") and not (is_missing(value) or value in column.categories):
             raise ValueError(
                 f"the row has {value!r} in column {self.labels[index]!r}, which is not one of its categories"
@@ -124,3 +126,12 @@ class Columns:
             return [self.categories[index][code] for code in codes.astype(int).tolist()]
         absent = codes == MISSING
         return np.where(absent, np.nan, codes) if absent.any() else codes.astype(self.kinds[index])
+
+
+def _as_date(text: str, column: Any, name: Any) -> Any:
+    import pandas as pd
+
+    try:
+        return pd.array([pd.to_datetime(text, format="ISO8601").isoformat()], column.dtype)[0]
+    except (TypeError, ValueError):  # left to itself, pandas would take 01/02/2024 for January
+        raise ValueError(f"the row has {text!r} in column {name!r}; write a date as 2024-01-31") from None

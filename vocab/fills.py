@@ -40,7 +40,7 @@ def filling(pictures: NDArray[Any], fill: Fill) -> NDArray[Any]:
     values = _named(pictures, fill) if isinstance(fill, str) else np.asarray(fill)
     if pictures.dtype.kind != "f":
         values = values.round() if values.dtype.kind == "f" else values
-        if (values != values.astype(pictures.dtype)).any():
+        if values.dtype == object or (values != values.astype(pictures.dtype)).any():
             raise ValueError(f"the fill has values that do not fit the input's dtype, {pictures.dtype}")
     try:
         rows = np.broadcast_to(values, (*values.shape[:-1], pictures.shape[-1]))

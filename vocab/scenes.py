@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray, Formula, IndexArray
+from activexai.logic.limits import VARIABLES
 from activexai.vocab.footage import Footage, Unread
 
 
@@ -49,6 +50,9 @@ class ClipScene:
     spans: tuple[str, ...] = ()
     seconds: float | None = None
     footage: Footage | Unread | None = None
+
+    def __post_init__(self) -> None:
+        VARIABLES.check(max(self.tiles), "the number of tiles")  # a saved file may claim any
 
     @property
     def originals(self) -> NDArray[np.uint8]:

@@ -50,20 +50,23 @@ def as_categories(column: Any, plain: Any, categories: Collection[Any]) -> Any:
     present = [one for one in categories if not is_missing(one)]
     # Later entries win: a missing value over text that is like one.
     alike = {_meaning(one): one for one in categories if _meaning(one) != "" or is_missing(one)}
-    exact, texts = {str(one): one for one in present}, all(isinstance(one, str) for one in present)
+    exact, texts = {str(one): one for one in present}, {type(one) for one in present} == {str}
     meanings = {
-        cell: exact.get(cell, alike.get(_meaning(cell), cell if texts and cell.strip() else value))
+        cell: exact.get(
+            cell if cell in exact else cell.strip(),
+            alike.get(_meaning(cell), cell if texts and cell.strip() else value),
+        )
         for cell, value in dict(zip(column, plain, strict=True)).items()
     }
     # An encoder that ignores unknown values would answer as if the column were not there.
-    unknown = [cell for cell, meaning in meanings.items() if not is_missing(meaning)]
-    if present and unknown and not {_form(meanings[cell]) for cell in unknown} & set(map(_form, present)):
+    given = [cell for cell, meaning in meanings.items() if not is_missing(meaning)]
+    if present and given and not {_form(meanings[cell]) for cell in given} & set(map(_form, present)):
         raise ValueError(
-            f"the column {column.name!r} has values such as {unknown[0]!r}, "
+            f"the column {column.name!r} has values such as {given[0]!r}, "
             f"but the model was fitted on ones written as {str(present[0])!r}"
         )
     values = pd.Series([meanings[cell] for cell in column], column.index, object)
-    return values.infer_objects() if unknown else values
+    return values.infer_objects() if given else values
 
 
 def _plain(cell: str) -> str:
@@ -112,7 +115,7 @@ def _refuse_strays(name: str, column: Any, plain: dict[str, str]) -> None:
 def _meaning(value: Any) -> Any:
     text = folded(str(value))
     with suppress(ValueError):
-        return "" if text in _NO_NUMBER else float(text)
+        return "" if text in _NO_NUMBER else float({"false": "0", "true": "1"}.get(text, text))
     return re.sub(r"^(\d{4}-\d\d-\d\d)[t ]00:00:00(\.0+)?$", r"\1", text)
 
 

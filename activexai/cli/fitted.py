@@ -1,5 +1,6 @@
 """A sheet's columns as a fitted estimator takes them."""
 
+import json
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -20,18 +21,17 @@ def as_model_takes(sheet: Any, oracle: Estimator, categorical: Collection[str]) 
         {names[own.index(one)] for one in categorical if one in own},
     )
     library = type(model).__module__.partition(".")[0]
-    known = {name: values for name, values in _encoded(model) if name in sheet}
     if library == "lightgbm":
         known = _of_lightgbm(getattr(model, "booster_", model), typed(sheet, names))
-    declared = list(known)
-    if library == "xgboost":
-        kinds = model.get_booster().feature_types or ()
-        declared = [name for name, kind in zip(names, kinds, strict=False) if kind == "c"]
-    data = typed(sheet, {*coded, *declared})
+    elif library == "xgboost":
+        known = _of_xgboost(model.get_booster(), names)
+    else:
+        known = {name: values for name, values in _encoded(model) if name in sheet}
+    data = typed(sheet, {*coded, *known})
     for name, values in known.items():
         data[name] = as_categories(sheet[name], data[name], values)
     if library in ("lightgbm", "xgboost"):  # they take categories only in that dtype
-        return data.astype(dict.fromkeys([*_texts(data), *declared], "category"))
+        return data.astype(dict.fromkeys([*_texts(data), *known], "category"))
     return data
 
 
@@ -65,6 +65,16 @@ def _of_lightgbm(booster: Any, data: Any) -> dict[str, Any]:
     declared = [data.columns[place] for place in booster.params.get("categorical_column", ())]
     names = next((names for names in (_texts(data), declared) if len(names) == len(lists)), [])
     return {name: [*categories, np.nan] for name, categories in zip(names, lists, strict=False)}
+
+
+def _of_xgboost(booster: Any, names: list[str]) -> dict[str, Any]:
+    """It may take a category that it does not know for the next one in the alphabet."""
+    from activexai.whitebox.trees.categories import xgboost_categories
+
+    coded = [place for place, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+    learner = json.loads(booster.save_raw("json"))["learner"] if coded else None
+    stored = dict(enumerate(xgboost_categories(learner))) if learner else {}
+    return {names[place]: [*own, np.nan] if (own := stored.get(place)) else [] for place in coded}
 
 
 def _texts(data: Any) -> list[str]:

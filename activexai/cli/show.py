@@ -13,4 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     saved = load(options.result)
-    report(saved if isinstance(saved, list) else [saved], options)
+    try:
+        report(saved if isinstance(saved, list) else [saved], options)
+    except (ImportError, OSError, ValueError):
+        raise
+    except Exception as error:  # the parts of an edited file need not fit each other
+        raise ValueError(f"{options.result} cannot be drawn, and may be damaged: {error!r:.200}") from None

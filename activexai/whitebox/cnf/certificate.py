@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from activexai.logic.formula import Formula
+from activexai.logic.limits import CLAUSES
 from activexai.logic.sat import Solver
+from activexai.text_files import read_text
 from activexai.whitebox.cnf.model import ModelCNF, dimacs
 from activexai.writing import write_whole
 
-_SEAL = b"c sha256 "
+_SEAL = "c sha256 "
+_FEW_VARIABLES = 2**20
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def certify(
     certificate = Certificate(claim.text, str(model), Path(path), Path(path).with_suffix(".drat"))
     body = dimacs(clauses, [f"claim {claim.text}", f"encoding {model}", *model.comments()[1:]])
     write_whole(certificate.proof, "\n".join([*proof, "0", ""]).encode())
-    write_whole(certificate.cnf, _SEAL + hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
+    write_whole(certificate.cnf, f"{_seal(body)}\n".encode() + body)
     return certificate
 
 
@@ -67,16 +70,25 @@ def check(
     import dratify
 
     cnf, proof = Path(cnf), Path(cnf).with_suffix(".drat") if proof is None else Path(proof)
-    seal, _, body = cnf.read_bytes().replace(b"\r\n", b"\n").partition(b"\n")
+    seal, _, text = read_text(cnf, errors="replace").replace("\r\n", "\n").partition("\n")
     if not seal.startswith(_SEAL):
         raise ValueError(f"{cnf} is not a certificate")
-    text = body.decode(errors="replace")
     stated = dict(re.findall(r"^c (claim|encoding) (.*)$", text, re.MULTILINE))
     certificate = Certificate(stated.get("claim", ""), stated.get("encoding", ""), cnf, proof)
-    if seal != _SEAL + hashlib.sha256(body).hexdigest().encode():
+    if seal != _seal(text.encode()):
         return certificate, "the claim or its clauses were changed after it was written"
+    CLAUSES.check(text.count(" 0\n"), cnf)
+    steps = read_text(proof, errors="replace")
     try:
-        result = dratify.check_proof(dratify.parse_dimacs(text), proof.read_text(errors="replace"))
+        formula = dratify.parse_dimacs(text)
+        # The checker allocates for every number up to the largest variable.
+        if formula.nvars > max(len(text), _FEW_VARIABLES):
+            raise ValueError(f"the clauses name variable {formula.nvars:,}, but are too few to use so many")
+        result = dratify.check_proof(formula, steps)
     except ValueError as error:
         return certificate, f"the proof cannot be read: {error}"
     return certificate, None if result.ok else f"the proof does not check: {result.reason}"
+
+
+def _seal(body: bytes) -> str:
+    return _SEAL + hashlib.sha256(body).hexdigest()
