@@ -84,7 +84,7 @@ def scan(stream: Any, name: object) -> tuple[NDArray[np.float64], float, Index |
         raise ValueError(f"{name} has no frames")
     step, tick = 1 / float(stream.guessed_rate or 25), float(stream.time_base)
     if len(np.unique(stamps)) < len(stamps) or (np.diff(stamps[keys]) < 0).any():  # no clock, or several
-        return np.arange(len(packets)) * step, len(packets) * step, None
+        return np.arange(len(packets), dtype=float) * step, len(packets) * step, None
     if len(keys) and (decodable := stamps[packets] >= stamps[keys[0]]).any():
         packets = packets[decodable]  # a cut may leave others before the first key frame
     # AVI and ASF stamp frames in the order of decoding, which B-frames make differ from the order shown.

@@ -41,7 +41,7 @@ def named_masks(given: Sequence[str] | None) -> dict[str, Any] | None:
 
 def _archived(path: str) -> list[tuple[str, Any]]:
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             return list(archive.items())
     except (EOFError, MemoryError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} cannot be read as masks saved by numpy.savez: {error}") from None
