@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from activexai.evidence import INTERRUPTED
-from activexai.oracles.watchdog import Done, Overdue, Watchdog
+from activexai.oracles.watchdog import Done, Overdue, Watchdog, noting_ctrl_c
 
 _RESERVED_SHARE, _RESERVED_CALLS = 0.2, 60
 # A call that is under way when the time is up has been paid for, so it gets a little longer.
@@ -37,7 +37,7 @@ class Budget:
         self.max_seconds = math.inf if max_seconds is None else max_seconds
         self.calls = self._reported = 0
         self._progress = progress
-        #: Whether Ctrl-C has ended a call during the current question.
+        #: Whether there was a Ctrl-C during the current question.
         self.interrupted = False
         self._seconds_before = 0.0
         self._started: float | None = None
@@ -76,13 +76,16 @@ class Budget:
         hidden = None if self._progress else True  # None hides it unless standard error is a terminal
         with tqdm(desc=name, total=total, unit=" calls", delay=1, leave=False, disable=hidden) as self._bar:
             try:
-                with self._watchdog.watching(self.seconds_left):
+                with self._watchdog.watching(self.seconds_left), noting_ctrl_c(self.interrupt):
                     yield
             except Stopped as stop:
                 raise TimeoutError(f"there is no answer: {stop}") from None
             finally:
                 self._seconds_before, self._started = self._seconds_before + self.seconds, None
                 self.interrupted = False
+
+    def interrupt(self) -> None:
+        self.interrupted = True
 
     def within_time(self, work: Callable[[], Done], doing: str) -> Done:
         """For work that cannot look at the clock itself."""
@@ -105,7 +108,7 @@ class Budget:
         return calls
 
     def check_time(self, reserved: float = 0) -> None:
-        if self.interrupted:  # an optional step took it for its own end
+        if self.interrupted:  # it was put off, or an optional step took it for its own end
             raise KeyboardInterrupt
         if self.seconds_left <= reserved:
             raise self.overdue()

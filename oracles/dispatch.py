@@ -75,7 +75,7 @@ class Dispatcher:
                         done = [place for place in places.tolist() if place in arrived]
                         _store(self._cache, vocabulary, points[done], [(keys[p], arrived[p]) for p in done])
         except KeyboardInterrupt:
-            self.budget.interrupted = True
+            self.budget.interrupt()
             raise
 
     def _check_time(self) -> None:

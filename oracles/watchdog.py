@@ -1,6 +1,6 @@
-"""Ending work that hangs, such as a call of the model.
+"""Ending work from outside: by Ctrl-C, or because it hangs, as a call of the model may.
 
-On the main thread it ends as Ctrl-C would end it: a signal raises an exception inside it, so it stays on
+On the main thread a hang ends as Ctrl-C would end it: a signal raises an exception inside it, so it stays on
 its own thread and cleans up after itself. Signals reach no other thread, so there a stand-in does the work.
 """
 
@@ -23,11 +23,32 @@ from typing import Any, TypeVar
 Done = TypeVar("Done")
 
 _POLL_SECONDS = 0.05
+# numba runs these from compiled code, which crashes or raises SystemError if they raise.
+_NUMBA_CALLBACKS = ("_numba_unpickle", "typeof_pyval")
 _this_thread = threading.local()
 
 
 class Overdue(BaseException):
     """Like `KeyboardInterrupt`, it passes through a model's `except Exception`."""
+
+
+@contextmanager
+def noting_ctrl_c(note: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C calls `note`, and raises as usual wherever that is safe. The user's own handler is left alone."""
+
+    def interrupt(_number: int, frame: FrameType | None) -> None:
+        note()
+        if not any(caller.f_code.co_name in _NUMBA_CALLBACKS for caller, _ in traceback.walk_stack(frame)):
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # this may be the clean-up below
+            raise KeyboardInterrupt
+
+    try:
+        if _on_main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, interrupt)
+        yield
+    finally:
+        if signal.getsignal(signal.SIGINT) is interrupt:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Watchdog:
@@ -136,10 +157,15 @@ def _serve(jobs: queue.SimpleQueue[Any]) -> None:
         del work, outcome  # or an idle thread would keep the model in memory
 
 
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 def _signals_arrive() -> bool:
     """A handler that was not set from Python could not be put back."""
-    on_main = threading.current_thread() is threading.main_thread()
-    return on_main and hasattr(signal, "pthread_kill") and signal.getsignal(signal.SIGURG) is not None
+    return (
+        _on_main_thread() and hasattr(signal, "pthread_kill") and signal.getsignal(signal.SIGURG) is not None
+    )
 
 
 def _may_end(innermost: FrameType | None) -> bool:
@@ -147,6 +173,9 @@ def _may_end(innermost: FrameType | None) -> bool:
     for frame, _ in traceback.walk_stack(innermost):
         if frame.f_code is Watchdog.run.__code__:
             return True
-        if frame.f_code.co_filename.startswith("<frozen importlib"):
+        if (
+            frame.f_code.co_filename.startswith("<frozen importlib")
+            or frame.f_code.co_name in _NUMBA_CALLBACKS
+        ):
             return False
     return False

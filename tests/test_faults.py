@@ -28,7 +28,7 @@ from sklearn.preprocessing import StandardScaler
 from activexai import Explainer, Formula, explain_all, load
 from activexai.cli import main
 from activexai.logic.counting import count_solutions
-from activexai.oracles import Command, Endpoint, budget
+from activexai.oracles import AStar, Command, Endpoint, budget
 from activexai.oracles.estimator import Estimator
 from activexai.vocab import Bits, Edges, ImageTiles, Table
 from activexai.whitebox import Encoding
@@ -61,16 +61,21 @@ def full_disk(room):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_raises():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @contextmanager
 def ctrl_c_after(seconds):
     """From another process, so that it comes even while a solver holds the interpreter."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     with subprocess.Popen(["sh", "-c", f"sleep {seconds}; kill -INT {os.getpid()}"]) as sender:
         try:
             yield
         finally:
             sender.kill()
-            signal.signal(signal.SIGINT, before)
 
 
 def on_a_thread(work):
@@ -281,6 +286,24 @@ def test_ctrl_c_inside_the_sat_solver_and_the_counter():
     assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
     with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.2):
         count_solutions(pigeons, [1], seconds=FOR_EVER, approximately={})
+
+
+def test_ctrl_c_inside_a_compiled_search():
+    """numba crashes if the interrupt is raised while it hands back an array."""
+    wall = np.zeros((300, 300), bool)
+    wall[150, 1:] = True
+    planner, pressed = AStar((299, 0), (299, 299)), []
+    planner.plan(wall)
+
+    def model(rows):
+        if len(rows) > 1 and not pressed:
+            pressed.append(threading.Timer(0.005, os.kill, (os.getpid(), signal.SIGINT)))
+            pressed[0].start()
+            while pressed[0].is_alive():
+                planner.plan(wall)
+        return PLANTED(rows)
+
+    assert Explainer(model, BITS).rule().evidence.reason == "interrupted"
 
 
 def test_a_count_that_is_cut_short_keeps_its_draws():

@@ -49,10 +49,13 @@ def model(inquiry: Inquiry) -> Compiled:
             labelling = diagrams.of_trees(form, lambda point: labels(point[None])[0], probe.budget.check_time)
         else:
             varying = probe.caller.vocabulary.distribution.free & (np.diff(cells.starts) > 1)
+            limit = _LISTED[inquiry.white_box.complete]
+            if math.prod(np.diff(cells.starts)[varying].tolist()) > limit:
+                raise ValueError(
+                    f"only trees, or a model with at most {limit:,} inputs, can be compiled; a rule always can"
+                )
             diagrams = Diagrams(cells, np.flatnonzero(varying).tolist())
-            labelling = _listed(
-                diagrams, labels, _LISTED[inquiry.white_box.complete], probe.budget.check_time
-            )
+            labelling = _listed(diagrams, labels, probe.budget.check_time)
     evidence = Evidence("proved", inquiry.vocabulary.scope(drawn=False), 0.0)
     clause = (
         (lambda label: f"the label is {quoted(label)}")
@@ -127,13 +130,10 @@ def _most_used_first(leaves: Leaves) -> list[int]:
     return list(np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist())
 
 
-def _listed(diagrams: Diagrams, labels: Any, limit: int, checkpoint: Callable[[], None]) -> Labelling:
+def _listed(diagrams: Diagrams, labels: Any, checkpoint: Callable[[], None]) -> Labelling:
     cells, variables = diagrams.cells, diagrams.variables
     shape, places = np.diff(cells.starts)[variables].tolist(), dict[Any, int]()
-    if (size := math.prod(shape)) > limit:
-        raise ValueError(
-            f"only trees, or a model with at most {limit:,} inputs, can be compiled; a rule always can"
-        )
+    size = math.prod(shape)
     codes: IndexArray = np.empty(size, np.intp)
     for first in range(0, size, _BATCH):
         numbers = np.arange(first, min(first + _BATCH, size))

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -127,11 +128,9 @@ def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str
     spent = drawn.evidence.kind == "partial" or not probe.budget.calls_left
     if drawn.high <= drawn.low * (1 + epsilon) ** 2 or spent:
         return drawn
-    try:
+    with suppress(*STOPS):
         if found := solved(min(_APPROXMC_SECONDS, 0.8 * probe.budget.seconds_left), epsilon, risk / 2):
             return found
-    except STOPS as stop:
-        probe.budget.interrupted |= isinstance(stop, KeyboardInterrupt)
     inquiry.notes.append("ApproxMC, which could have given closer bounds, did not finish.")
     return drawn
 

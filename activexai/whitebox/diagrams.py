@@ -24,10 +24,9 @@ class Diagrams:
     def __init__(self, cells: Cells, variables: Sequence[int]) -> None:
         self.cells, self.variables = cells, list(variables)
         self.manager = manager = BDDManager(MAX_NODES, 2**18, 1)
+        sizes = np.diff(cells.starts).tolist()
         #: For each variable, its bits, all of them as a set to quantify over, and each of its cells.
-        self.bits = {
-            v: manager.add_vars(int(np.diff(cells.starts)[v] - 1).bit_length()) for v in self.variables
-        }
+        self.bits = {v: manager.add_vars((sizes[v] - 1).bit_length()) for v in self.variables}
         self.sets = {v: self.all(map(manager.var, bits)) for v, bits in self.bits.items()}
         self.in_cell: dict[int, BDDFunction] = {}
         for variable, bits in self.bits.items():
