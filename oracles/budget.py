@@ -80,6 +80,10 @@ class Budget:
                     yield
             except Stopped as stop:
                 raise TimeoutError(f"there is no answer: {stop}") from None
+            except Exception as error:
+                if self.interrupted:  # NumPy, for one, can turn Ctrl-C into an error of its own
+                    raise KeyboardInterrupt from error
+                raise
             finally:
                 self._seconds_before, self._started = self._seconds_before + self.seconds, None
                 self.interrupted = False
