@@ -109,3 +109,13 @@ def test_settings_that_change_predict_are_refused(model, name):
     data = np.random.default_rng(0).integers(-3, 4, (100, 2)).astype(float)
     with pytest.raises(ValueError, match=name):
         Explainer(model.fit(data, data.sum(axis=1) > 0), Table(data, 0), white_box=True)
+
+
+def test_a_step_is_unsure_of_a_zero_from_an_earlier_layer():
+    """Adding 1e-9 to 1 leaves 1 in float32, so the step sees exactly zero where the first ten bits are set."""
+    first = linear([[1.0] * (COUNT - 1) + [0.0]], [2.0 - COUNT])
+    step = Do(lambda x: ((x + 1e-9 - 1).tanh().abs() > 0).float())
+    module = nn.Sequential(first, step, linear([[0.0], [1.0]], [0.5, 0.0]))
+    assert module(torch.ones(1, COUNT)).argmax() == 0
+    why = Explainer(module, Bits(COUNT, at=np.zeros(COUNT)), white_box=True).why()
+    assert not why.applies(np.ones((1, COUNT), bool)).any()

@@ -15,8 +15,6 @@ from activexai.whitebox.networks.inputs import Inputs
 
 # In a shallow graph, small layers get their own backward pass.
 _REFINED_ATOMS, _REFINED_DEPTH = 128, 6
-# How far rounding may move a sum before a step, in units of precision times the sum of its terms' sizes.
-_NOISE = 32
 
 
 class Bounds:
@@ -26,6 +24,15 @@ class Bounds:
         self._graph, self._inputs, self._epsilon = graph, inputs, epsilon
         self._sizes = [abs(layer.weights) for layer in graph.layers]
         self._transposed = [layer.weights.T.tocsr() for layer in graph.layers]
+        # An input's form has one entry, so the weights on the inputs are kept apart from those on later atoms.
+        first = 1 + graph.inputs
+        self._direct = [
+            layer.weights[:, :first].toarray()
+            if layer.weights[:, 1:first].nnz
+            else layer.weights[:, :1].toarray()
+            for layer in graph.layers
+        ]
+        self._deeper = [layer.weights[:, first:] for layer in graph.layers]
         #: For each layer, the range of its affine inputs, and its enclosure.
         self.ranges: list[tuple[Floats, Floats]] = []
         self._enclosures: list[Enclosure] = []
@@ -35,19 +42,22 @@ class Bounds:
         self._low, self._high, self._free = low, high, np.flatnonzero(low < high)
         # Column 0 is the form's centre, and each other column its reach along one free input.
         forms, self._floor, self._ceiling = (
-            np.zeros((graph.width, 1 + len(self._free))),
+            np.empty((graph.width - first, 1 + len(self._free))),
             np.ones(graph.width),
             np.ones(graph.width),
         )
-        forms[:first, 0] = 1, *(low + high) / 2
-        forms[1 + self._free, 1 + np.arange(len(self._free))] = (high - low)[self._free] / 2
+        middle, half = np.append(1, (low + high) / 2), (high - low)[self._free] / 2
         self._floor[1:first], self._ceiling[1:first] = low, high
         errors, self._forms = np.zeros(graph.width), forms
         self.ranges, self._enclosures = [], []
         with np.errstate(all="ignore"):
-            for layer, sizes in zip(graph.layers, self._sizes, strict=True):
-                before = slice(layer.start)
-                form, error = layer.weights @ forms[before], sizes @ errors[before]
+            for layer, sizes, direct, deeper in zip(
+                graph.layers, self._sizes, self._direct, self._deeper, strict=True
+            ):
+                form, error = deeper @ forms[: layer.start - first], sizes @ errors[: layer.start]
+                form[:, 0] += direct @ middle[: direct.shape[1]]
+                if direct.shape[1] > 1:
+                    form[:, 1:] += direct[:, 1 + self._free] * half
                 least, most = self._range(layer, sizes, form, error)
                 enclosure = (
                     _product(least, most)
@@ -58,7 +68,7 @@ class Bounds:
                 if layer.kind == PRODUCT:
                     form, error = sum(np.split(form, 2)), sum(np.split(error, 2))
                 form[:, 0] += (enclosure.below + enclosure.above) / 2
-                forms[layer.atoms], errors[layer.atoms] = (
+                forms[layer.start - first : layer.atoms.stop - first], errors[layer.atoms] = (
                     form,
                     error + (enclosure.above - enclosure.below) / 2,
                 )
@@ -105,19 +115,20 @@ class Bounds:
     def on_an_edge(self, atoms: Floats) -> BoolArray:
         """For each column of atoms, whether rounding could tip one of its steps."""
         near = np.zeros(atoms.shape[1], bool)
-        for layer, sizes in zip(self._graph.layers, self._sizes, strict=True):
+        for layer in self._graph.layers:
             if layer.kind == "step":
                 before = atoms[: layer.start]
-                near |= (
-                    np.abs(layer.weights @ before) < _NOISE * self._epsilon * (sizes @ np.abs(before))
-                ).any(axis=0)
+                noise = layer.noise(np.abs(before), self._epsilon)
+                near |= (np.abs(layer.weights @ before) < noise).any(axis=0)
         return near
 
     def blame(self, slack: Floats) -> Floats:
         """Each input's share of the slack, by how much of each atom's reach is along it."""
         reach = np.abs(np.nan_to_num(self._forms[:, 1:], nan=1, posinf=1, neginf=1))
         blame = np.zeros(self._graph.inputs)
-        blame[self._free] = np.nan_to_num(slack, posinf=1e9) / (reach.sum(axis=1) + 1e-300) @ reach
+        blame[self._free] = (
+            np.nan_to_num(slack[1 + self._graph.inputs :], posinf=1e9) / (reach.sum(axis=1) + 1e-300) @ reach
+        )
         return blame
 
     def _range(self, layer: Layer, sizes: Any, form: Floats, error: Floats) -> tuple[Floats, Floats]:
@@ -141,11 +152,12 @@ class Bounds:
             len(least) <= _REFINED_ATOMS
             and len(self._graph.layers) <= _REFINED_DEPTH
             and (self.ranges or self._inputs.groups)
+            and len(self._free)
         ):
             below, above = self.extent(layer.weights.toarray())
             least, most = np.maximum(least, below), np.minimum(most, above)
         if layer.kind == "step":
-            noise = _NOISE * self._epsilon * (sizes @ np.maximum(-floor, ceiling))
+            noise = layer.noise(np.maximum(-floor, ceiling), self._epsilon)
             least, most = least - noise, most + noise
         return np.minimum(least, most), np.maximum(least, most)
 

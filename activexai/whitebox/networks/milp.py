@@ -1,91 +1,160 @@
-"""A ReLU network as a mixed-integer program, for ranges of numbers too many to split one by one."""
+"""A ReLU network as a mixed-integer program, for ranges of numbers too many to split one by one.
 
-from typing import Any
+HiGHS solves only the linear relaxations. With a few dozen switches, branching on them here from a warm start is
+far quicker than its own search with cuts, and can be stopped at any node.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize, sparse
+from highspy import Highs, HighsModelStatus, MatrixFormat, ObjSense
 
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, IndexArray
 from activexai.reasons.checker import Unknown
 from activexai.whitebox.exact import TOO_LONG, WITHIN_ROUNDING
 from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.graph import Graph
 
-#: The solver's tolerances are 1e-6, so only leads this far from zero, relative to their size, are trusted.
+#: The solver's tolerances are 1e-7, so only leads this far from zero, relative to their size, are trusted.
 TOLERANCE = 1e-5
-_MAX_NODES, _MAX_STEPS = 5_000, 1_000
+_MAX_NODES, _MAX_STEPS = 50_000, 1_000
+_WHOLE, _ROW_ROUNDING = 1e-7, 1e-13
 
 
-def best_lead(
-    graph: Graph,
-    ranges: list[tuple[Floats, Floats]],
-    limits: tuple[Floats, Floats],
-    whole_numbers: BoolArray,
-    groups: list[slice],
-    leads: Floats,
-    margin: float,
-    seconds: float,
-) -> Floats | None:
-    """Input atoms at which the smallest lead is at least `-margin`, and well above it if it can be; or `None`.
+class Program:
+    """The unknowns are the atoms, a switch for each ReLU that says it is on, and the smallest lead.
 
-    The unknowns are the atoms, a switch for each ReLU that says it is on, and that smallest lead.
+    A ReLU y of x, which lies from l to u, has three rows: y ≥ x, y ≤ x − l (1 − switch) and y ≤ u switch.
+    Each of a category's `groups` of input atoms has a row that sums to 1.
     """
-    width, first = graph.width, 1 + graph.inputs
-    count = 2 * width - first + 1
-    lower, upper = np.zeros(count), np.ones(count)
-    lower[:first], upper[:first] = np.r_[1, limits[0]], np.r_[1, limits[1]]
-    lower[-1], upper[-1] = -margin, 100 * margin
-    unit, constraints = sparse.eye_array(count, format="csr"), list[tuple[Any, Any, Any]]()
-    for layer, (least, most) in zip(graph.layers, ranges, strict=True):
-        switches = slice(width + layer.start - first, width + layer.atoms.stop - first)
-        before = layer.weights @ unit[: layer.start]
-        upper[layer.atoms], lower[switches], upper[switches] = np.maximum(most, 0), least > 0, most > 0
-        constraints += [
-            (unit[layer.atoms] - before, 0, np.inf),
-            (
-                unit[layer.atoms] - before - sparse.diags_array(np.minimum(least, 0)) @ unit[switches],
-                -np.inf,
-                -np.minimum(least, 0),
-            ),
-            (unit[layer.atoms] - sparse.diags_array(np.maximum(most, 0)) @ unit[switches], -np.inf, 0),
+
+    def __init__(self, graph: Graph, groups: list[slice]) -> None:
+        self._first, self._width = first, width = 1 + graph.inputs, graph.width
+        self._units = units = width - first
+        own = np.arange(units)
+        entries = [(own + block * units, own + first, np.ones(units)) for block in range(3)]
+        for layer in graph.layers:
+            weights = layer.weights.tocoo()
+            rows = weights.row + layer.start - first
+            entries += [(rows + block * units, weights.col, -weights.data) for block in range(2)]
+        for row, group in enumerate(groups, 3 * units):
+            atoms = 1 + np.arange(group.start, group.stop)
+            entries.append((np.full(len(atoms), row), atoms, np.ones(len(atoms))))
+        self._entries, self._groups = list(map(np.concatenate, zip(*entries, strict=True))), len(groups)
+
+    def best_lead(
+        self,
+        ranges: list[tuple[Floats, Floats]],
+        limits: tuple[Floats, Floats],
+        whole_numbers: BoolArray,
+        leads: Floats,
+        margin: float,
+        checkpoint: Callable[[], None],
+    ) -> Floats | None:
+        """Input atoms at which the smallest lead is at least `-margin`, and well above it if it can be; or `None`."""
+        units, width, own = self._units, self._width, np.arange(self._units)
+        least, most = (np.concatenate([[], *(pair[side] for pair in ranges)]) for side in range(2))
+        below, above = np.minimum(least, 0), np.maximum(most, 0)
+        lead_rows, lead_atoms = np.nonzero(leads)
+        first_lead = 3 * units + self._groups
+        entries = [
+            self._entries,
+            (own + units, own + width, -below),
+            (own + 2 * units, own + width, -above),
+            (first_lead + lead_rows, lead_atoms, leads[lead_rows, lead_atoms]),
+            (first_lead + np.arange(len(leads)), np.full(len(leads), width + units), -np.ones(len(leads))),
         ]
-    constraints += [(sparse.csr_array(unit[1:][group].sum(axis=0)[None]), 1, 1) for group in groups]
-    padding = np.zeros((len(leads), count - width - 1))
-    constraints.append((sparse.csr_array(np.c_[leads, padding, -np.ones(len(leads))]), 0, np.inf))
-    integer = np.r_[False, whole_numbers, np.zeros(width - first, bool), np.ones(width - first, bool), False]
-    solution = _maximise_last(constraints, lower, upper, integer, seconds)
-    return None if solution is None else np.asarray(np.clip(solution[1:first], *limits))
+        unbounded, ones, zeros = np.full(units, np.inf), np.ones(self._groups), np.zeros(len(leads))
+        lower = np.concatenate([[1], limits[0], np.zeros(units), least > 0, [-margin]])
+        upper = np.concatenate([[1], limits[1], above, most > 0, [100 * margin]])
+        integer = np.concatenate([[False], whole_numbers, own < 0, own >= 0, [False]])
+        integer &= upper - lower <= _MAX_STEPS  # a longer range is relaxed, which loses no solution
+        span = np.where(integer, upper > lower, upper - lower)
+        top = np.where(integer, upper - lower, upper > lower)
+        solver = _scaled(
+            *map(np.concatenate, zip(*entries, strict=True)),
+            floor=np.concatenate([np.zeros(units), -unbounded, -unbounded, ones, zeros]),
+            ceiling=np.concatenate([unbounded, -below, np.zeros(units), ones, zeros + np.inf]),
+            lower=lower,
+            span=span,
+            top=top,
+        )
+        solution = _branched(solver, np.flatnonzero(integer & (top > 0)), top, checkpoint)
+        return None if solution is None else np.clip((lower + span * solution)[1 : self._first], *limits)
 
 
-def _maximise_last(
-    constraints: list[tuple[Any, Any, Any]], lower: Floats, upper: Floats, integer: BoolArray, seconds: float
-) -> Floats | None:
+def _scaled(
+    rows: IndexArray,
+    columns: IndexArray,
+    values: Floats,
+    *,
+    floor: Floats,
+    ceiling: Floats,
+    lower: Floats,
+    span: Floats,
+    top: Floats,
+) -> Highs:
     """The solver drops tiny coefficients and has absolute tolerances, so every unknown and row is scaled to about 1."""
-    integer = integer & (upper - lower <= _MAX_STEPS)  # a longer range is relaxed, which loses no solution
-    span = np.where(integer, 1, upper - lower)
-    rows = sparse.vstack([matrix for matrix, _, _ in constraints], "csr")
-    floor, ceiling = (
-        np.concatenate([np.broadcast_to(parts[side], parts[0].shape[0]) for parts in constraints])
-        - rows @ lower
-        for side in (1, 2)
-    )
-    rows = rows @ sparse.diags_array(span * (upper > lower))
-    sizes = abs(rows).max(axis=1).toarray().ravel()
-    moving = sizes > 0
-    if (floor[~moving] > TOLERANCE).any() or (ceiling[~moving] < -TOLERANCE).any():
+    fixed = values * lower[columns]
+    shift, slack = (np.bincount(rows, terms, len(floor)) for terms in (fixed, _ROW_ROUNDING * np.abs(fixed)))
+    floor, ceiling, values = floor - shift - slack, ceiling - shift + slack, values * span[columns]
+    order = np.flatnonzero(values)
+    order = order[np.argsort(rows[order], kind="stable")]
+    rows, columns, values = rows[order], columns[order], values[order]
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    moving, sizes = rows[starts], np.ones(len(floor))
+    sizes[moving] = np.maximum.reduceat(np.abs(values), starts)
+    if (np.delete(floor, moving) > TOLERANCE).any() or (np.delete(ceiling, moving) < -TOLERANCE).any():
         raise Unknown(WITHIN_ROUNDING)  # only rounding in the bounds can break a row that has no unknown
-    scaled = sparse.diags_array(1 / sizes[moving]) @ rows[np.flatnonzero(moving)]
-    result = optimize.milp(
-        -np.eye(1, len(span), len(span) - 1)[0],
-        constraints=optimize.LinearConstraint(
-            scaled, floor[moving] / sizes[moving], ceiling[moving] / sizes[moving]
-        ),
-        integrality=integer,
-        bounds=optimize.Bounds(0, np.where(integer, upper - lower, 1)),
-        options={"node_limit": _MAX_NODES} | ({"time_limit": max(seconds, 0.01)} if seconds < np.inf else {}),
+    solver = Highs()
+    solver.silent()
+    solver.setOptionValue("presolve", "off")
+    solver.passModel(
+        len(top),
+        len(moving),
+        len(values),
+        int(MatrixFormat.kRowwise),
+        int(ObjSense.kMaximize),
+        0.0,
+        np.eye(1, len(top), len(top) - 1)[0],
+        np.zeros(len(top)),
+        top,
+        (floor / sizes)[moving],
+        (ceiling / sizes)[moving],
+        starts.astype(np.int32),
+        columns.astype(np.int32),
+        values / sizes[rows],
+        np.zeros(len(top), np.int32),
     )
-    if result.status == 2:
-        return None
-    if result.x is None:
+    return solver
+
+
+def _branched(solver: Highs, whole: IndexArray, top: Floats, checkpoint: Callable[[], None]) -> Floats | None:
+    """A solution in which the `whole` unknowns are whole, and the last is at half of its range if it can be."""
+    columns, best = np.append(whole, len(top) - 1).astype(np.int32), None
+    pending = [(np.zeros(len(columns)), top[columns])]
+    for _ in range(_MAX_NODES):
+        if not pending:
+            return best
+        checkpoint()
+        low, high = pending.pop()
+        low[-1] = 0 if best is None else best[-1] + 0.01
+        solver.changeColsBounds(len(columns), columns, low, high)
+        solver.run()
+        if (status := solver.getModelStatus()) == HighsModelStatus.kInfeasible:
+            continue
+        if status != HighsModelStatus.kOptimal:
+            raise Unknown(WITHIN_ROUNDING)
+        solution = np.array(solver.getSolution().col_value)
+        values = solution[whole].clip(low[:-1], high[:-1])
+        if (distances := np.abs(values - values.round())).max(initial=0) <= _WHOLE:
+            if (best := solution)[-1] >= 0.5:
+                return best
+            continue
+        place = int(distances.argmax())
+        down, up = (low, high.copy()), (low.copy(), high)
+        down[1][place], up[0][place] = np.floor(values[place]), np.ceil(values[place])
+        pending += [down, up] if values[place] % 1 > 0.5 else [up, down]
+    if best is None:
         raise Unknown(TOO_LONG)
-    return np.asarray(lower + span * result.x)
+    return best

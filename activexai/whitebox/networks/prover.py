@@ -1,10 +1,13 @@
 """Branch and bound over a network's inputs."""
 
+import copy
 import itertools
 import math
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
 from activexai.logic.formula import IndexArray
@@ -16,7 +19,7 @@ from activexai.whitebox.box_prover import BOXES_TO_WIDEN, BoxProver, Duels
 from activexai.whitebox.exact import TOO_LONG, WITHIN_ROUNDING
 from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.bounds import Bounds
-from activexai.whitebox.networks.milp import TOLERANCE, best_lead
+from activexai.whitebox.networks.milp import TOLERANCE, Program
 from activexai.whitebox.networks.network import FRESH_INPUTS, Network
 
 # One pass of bounds costs about as much as computing the scores of this many points, or atoms in a small graph.
@@ -24,8 +27,8 @@ _POINTS_PER_BOUND, _ATOMS_PER_BOUND = 32, 50_000
 _MAX_LISTED, _MAX_COMBINATIONS, _LARGEST_BATCH = 2**16, 10_000, 256
 # Boxes looked at in one search. With white_box=True, only a search that might never end is limited.
 _BOXES_OF_BITS, _BOXES_OF_NUMBERS = 400, 2_000
-# Splitting works in few dimensions. In many, a ReLU network soon goes to the integer program instead.
-_FEW_NUMBERS, _BOXES_OF_FEW, _BOXES_OF_MANY = 8, 300, 4
+# Splitting works in few dimensions. In many, a ReLU network goes straight to the integer program.
+_FEW_NUMBERS, _BOXES_OF_FEW = 8, 300
 # Without white_box=True, the most undecided ReLUs that go to the integer program.
 _MAX_SWITCHES = 24
 # Without white_box=True, the most points that one question may list.
@@ -41,12 +44,21 @@ class NetworkProver(BoxProver):
         self._used = network.used
         self._whole = self._whole.pinned(self._distribution.centre, ~self._used)
         self._bounds = Bounds(network.graph, network.inputs, 0 if network.exact else network.epsilon)
+        self._at_point = copy.copy(self._bounds)  # so that a climb leaves the box's bounds as they are
         self._outputs = network.graph.outputs.toarray()
         self._piecewise_linear = all(layer.kind == "relu" for layer in network.graph.layers)
         # For each size of box, as a power of two, how often bounds were tried and how often they settled the box.
         self._tried, self._settled = Counter[int](), Counter[int]()
         self._order: IndexArray | None = None
         self._listed = 0.0
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program(self._network.graph, list(self._inputs.groups.values()))
+
+    @cached_property
+    def _kinds(self) -> NDArray[np.str_]:
+        return np.array([self._vocabulary.kind(variable).str for variable in range(len(self._vocabulary))])
 
     def renew(self) -> None:
         super().renew()
@@ -62,8 +74,7 @@ class NetworkProver(BoxProver):
             leads = self._leads(
                 max(self._goals(False), key=lambda goal: self._smallest_lead(goal, centre), default=[])
             )
-            self._bounds.propagate(centre[0], centre[0])
-            slopes = np.nan_to_num(self._bounds.upper(leads)[1].sum(axis=0))
+            slopes = self._gradient(centre[0], leads)
             gains = np.maximum(slopes * (low - centre[0]), slopes * (high - centre[0])) + 0.2 * np.abs(
                 slopes
             ) * (high - low)
@@ -94,12 +105,14 @@ class NetworkProver(BoxProver):
         return np.unique((stops if kind.kind == "f" else stops.round()).astype(kind)).astype(float)
 
     def _search(self, box: Box, goals: list[Duels], outcome: bool) -> Point | None:
+        if not all(goals):  # every label has the outcome
+            return self._inputs.best_point(box, np.zeros(len(self._inputs.variable)))
         pending, looked_at, doubt = [(box, goals)] if goals else [], 0, None
         numbers = not self._distribution.binary
         limit = _BOXES_OF_NUMBERS if numbers else np.inf if self.required else _BOXES_OF_BITS
         limit = BOXES_TO_WIDEN if self._widening else limit
         many = ((box.low < box.high) & ~self._inputs.integer).sum() > _FEW_NUMBERS
-        before_milp = _BOXES_OF_MANY if many else _BOXES_OF_FEW
+        before_milp = 0 if many else _BOXES_OF_FEW
         while pending:
             self._probe.budget.check_time()
             looked_at += 1
@@ -124,8 +137,6 @@ class NetworkProver(BoxProver):
         self, box: Box, goals: list[Duels], outcome: bool, *, climbs: int
     ) -> Point | list[tuple[Box, list[Duels]]]:
         """A point that reaches a goal, or the parts of the box that still might."""
-        if not all(goals):  # every label has the outcome
-            return self._inputs.best_point(box, np.zeros(len(self._inputs.variable)))
         low, high = self._inputs.limits(box)
         free = np.unique(self._inputs.variable[low < high])
         if self._listing_is_cheaper(size := self._inputs.count(box, free)):
@@ -134,29 +145,31 @@ class NetworkProver(BoxProver):
             return [] if found is None else found
         self._tried[_scale(size)] += 1
         self._bounds.propagate(low, high)
-        bounds, slopes, slack = self._bounds.upper(np.vstack([self._leads(goal) for goal in goals]))
-        ends = np.cumsum([len(goal) for goal in goals])
-        weakest = [
-            end - len(goal) + int(bounds[end - len(goal) : end].argmin())
-            for end, goal in zip(ends, goals, strict=True)
-        ]
-        alive = sorted(
-            (-bounds[row], row, goal)
-            for row, goal in zip(weakest, goals, strict=True)
-            if bounds[row] >= -self._network.rounding
-        )
+        alive = self._hopeful(goals)
         if not alive:
             self._settled[_scale(size)] += 1
             return []
-        _, row, goal = alive[0]
-        worth = np.abs(np.nan_to_num(slopes[row])) * (high - low) + self._bounds.blame(slack[row])
-        point = self._inputs.best_point(box, np.nan_to_num(slopes[row]))
+        bound, goal, slopes, slack = alive[0]
+        point = self._inputs.best_point(box, slopes)
         if (found := self._climbed(box, point, goal, climbs)) is not None:
             return found
-        if bounds[row] <= self._network.rounding and not self._distribution.binary and len(alive) == 1:
+        if bound <= self._network.rounding and not self._distribution.binary and len(alive) == 1:
             raise Unknown(WITHIN_ROUNDING)
+        worth = np.abs(slopes) * (high - low) + self._bounds.blame(slack)
         variable = int(free[np.add.reduceat(worth, self._inputs.starts[:-1])[free].argmax()])
-        return [(part, [goal for *_, goal in alive]) for part in self._halves(box, variable, point)]
+        return [(part, [goal for _, goal, _, _ in alive]) for part in self._halves(box, variable, point)]
+
+    def _hopeful(self, goals: list[Duels]) -> list[tuple[float, Duels, Floats, Floats]]:
+        """The goals that the bounds leave open, best first, with their weakest duel's bound, slopes and slack."""
+        bounds, slopes, slack = self._bounds.upper(self._leads([duel for goal in goals for duel in goal]))
+        starts = np.cumsum([0, *map(len, goals)]).tolist()
+        weakest = [start + int(bounds[start:end].argmin()) for start, end in itertools.pairwise(starts)]
+        found = [
+            (bounds[row], goal, np.nan_to_num(slopes[row]), slack[row])
+            for row, goal in zip(weakest, goals, strict=True)
+            if bounds[row] >= -self._network.rounding
+        ]
+        return sorted(found, key=lambda one: -one[0])
 
     def _listing_is_cheaper(self, size: float) -> bool:
         """Whether trying every point beats bounds, going by how often those have settled a box of this size."""
@@ -201,18 +214,24 @@ class NetworkProver(BoxProver):
             if values.min() > self._network.rounding and self._steady(atoms[0], leads):
                 return point
             if left:
-                self._bounds.propagate(atoms[0], atoms[0])
-                point = self._inputs.best_point(
-                    box, np.nan_to_num(self._bounds.upper(leads[[values.argmin()]])[1][0])
+                last, point = (
+                    point,
+                    self._inputs.best_point(box, self._gradient(atoms[0], leads[[values.argmin()]])),
                 )
+                if (point == last).all():
+                    break
         return None
+
+    def _gradient(self, atoms: Floats, leads: Floats) -> Floats:
+        self._at_point.propagate(atoms, atoms)
+        return np.asarray(np.nan_to_num(self._at_point.upper(leads)[1].sum(axis=0)))
 
     def _steady(self, atoms: Floats, leads: Floats) -> bool:
         """Whether the leads stay clear even if rounding tips the steps that sit on their edge."""
         if self._network.exact or all(layer.kind != "step" for layer in self._network.graph.layers):
             return True
-        self._bounds.propagate(atoms, atoms)
-        return bool(self._bounds.upper(-leads)[0].max(initial=-np.inf) < -self._network.rounding)
+        self._at_point.propagate(atoms, atoms)
+        return bool(self._at_point.upper(-leads)[0].max(initial=-np.inf) < -self._network.rounding)
 
     def _halves(self, box: Box, variable: int, favoured: Point) -> list[Box]:
         """The box in two parts; the one with the favoured point comes last, to be searched first."""
@@ -237,24 +256,21 @@ class NetworkProver(BoxProver):
         inputs, limits, close = self._inputs, self._inputs.limits(box), False
         whole_numbers = (inputs.integer & ~box.missing)[inputs.variable]
         self._bounds.propagate(*limits)
-        for goal in goals:
+        ranges, rounding = self._bounds.ranges, self._network.rounding
+        switches = sum(((least < 0) & (most > 0)).sum() for least, most in ranges)
+        hopeful = self._hopeful(goals)
+        for _, goal, slopes, _ in hopeful:
+            if (found := self._climbed(box, inputs.best_point(box, slopes), goal, _CLIMBS)) is not None:
+                return found
+        if hopeful and switches > _MAX_SWITCHES and not self.required:
+            raise Unknown(TOO_LONG)
+        for _, goal, _, _ in hopeful:
             leads = self._leads(goal)
-            highest = self._bounds.upper(np.vstack([leads, -leads]))[0]
-            margin = self._network.rounding + TOLERANCE * max(1, np.abs(highest).max())
-            if highest[: len(leads)].min() < -self._network.rounding:
-                continue
-            switches = sum(((least < 0) & (most > 0)).sum() for least, most in self._bounds.ranges)
-            if switches > _MAX_SWITCHES and not self.required:
-                raise Unknown(TOO_LONG)
-            arguments = (
-                self._bounds.ranges,
-                limits,
-                whole_numbers,
-                list(inputs.groups.values()),
-                leads,
-                margin,
+            margin = rounding + TOLERANCE * max(1, np.abs(self._bounds.extent(leads)).max())
+            atoms = self._program.best_lead(
+                ranges, limits, whole_numbers, leads, margin, self._probe.budget.check_time
             )
-            if (atoms := best_lead(self._network.graph, *arguments, self._probe.budget.seconds_left)) is None:
+            if atoms is None:
                 continue
             exact = self._as_point(box, atoms)
             for point in (self._tidied(box, exact), exact):
@@ -263,21 +279,17 @@ class NetworkProver(BoxProver):
             close = True
         if close and len(mixed := np.flatnonzero(box.missing & (box.low <= box.high))):
             # The program took "missing" for any number in between, so try with and without.
-            found = (self._solved(half, goals) for half in self._halves(box, int(mixed[0]), box.low))
-            return next((point for point in found if point is not None), None)
+            points = (self._solved(half, goals) for half in self._halves(box, int(mixed[0]), box.low))
+            return next((point for point in points if point is not None), None)
         if close:
             raise Unknown(WITHIN_ROUNDING)
         return None
 
     def _as_point(self, box: Box, atoms: Floats) -> Point:
         values = atoms[self._inputs.starts[:-1]]
-        values = np.array(
-            [
-                self._vocabulary.kind(v).type(round(x) if whole else x)
-                for v, (x, whole) in enumerate(zip(values, self._inputs.integer, strict=True))
-            ],
-            float,
-        )
+        values = np.where(self._inputs.integer, values.round(), values)
+        for kind in set(self._kinds.tolist()):
+            values[self._kinds == kind] = values[self._kinds == kind].astype(kind)
         point = np.where(box.low <= box.high, np.clip(values, box.low, box.high), MISSING)
         for variable, group in self._inputs.groups.items():
             point[variable] = atoms[group].argmax()
