@@ -11,7 +11,7 @@ from torch import nn
 from xgboost import XGBClassifier
 
 from activexai import Explainer
-from activexai.oracles import TorchImage
+from activexai.oracles import TorchImage, above
 from activexai.vocab import Bits, ImageTiles, Ranges, Table
 from experiments.soundness.networks import Do
 
@@ -83,6 +83,23 @@ def test_a_module_that_counts_its_calls_is_not_read():
     module.register_buffer("calls", torch.zeros(1))
     with pytest.raises(ValueError, match="its own buffers"):
         Explainer(module, Bits(9), white_box=True)
+
+
+def test_a_threshold_on_a_networks_score_is_proved_by_trying_every_input():
+    explainer = Explainer(linear([[1.0, 0, 0]], [0.0]), Bits(3, at=np.ones(3)), target=above(0.5))
+    assert (explainer.why().evidence.kind, explainer.why().variables) == ("proved", (0,))
+
+
+def test_a_range_beyond_its_dtype_does_not_wrap_round():
+    explainer = Explainer(DecisionTreeClassifier().fit([[0], [200]], [0, 1]), Ranges(np.uint8([3]), 0, 300))
+    assert explainer.why_not().input == [101]
+
+
+def test_lightgbm_compares_an_array_of_objects_in_float64():
+    data = (1 + np.arange(100)[:, None] * 1e-9).astype(object)
+    model = LGBMClassifier(n_jobs=1, verbose=-1).fit(data, np.arange(100) > 40)
+    changed = Explainer(model, Table(data, 0), white_box=True).why_not().input
+    assert model.predict(changed[None]) != model.predict(data[:1])
 
 
 def overruled():

@@ -40,7 +40,8 @@ class Ranges(Vocabulary):
         # Ends are taken as the dtype holds them, so that every point in between is a real input.
         low, high = (np.broadcast_to(end, values.shape).ravel() for end in (low, high))
         if values.dtype.kind != "f":
-            low, high = np.ceil(low), np.floor(high)
+            held = np.iinfo(values.dtype)  # an end beyond these would wrap round
+            low, high = (end.astype(float).clip(held.min, held.max) for end in (np.ceil(low), np.floor(high)))
         low, high, centre = (part.astype(values.dtype).astype(float) for part in (low, high, values.ravel()))
         if not (np.isfinite([low, high]).all() and ((low <= centre) & (centre <= high)).all()):
             raise ValueError("every value must lie within its range, and the range must be finite")

@@ -123,5 +123,5 @@ class Exhaustive(Exact):
             return np.zeros(len(rows), bool)
         return nearly_tied(
             np.array([probe.target.margin(answer) for answer in answers]),
-            np.array([answer.scores for answer in answers]),
+            np.array([np.ravel(answer.output) for answer in answers], float),
         )

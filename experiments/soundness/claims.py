@@ -17,6 +17,8 @@ _RULE_VARIABLES = 6
 def claims(case: Case) -> Iterator[Claim]:
     explainer, rng, count = Explainer(case.model, case.vocabulary, **case.options), case.rng, len(case.axes)
     yield (why := explainer.why()), why_faults(case, why)
+    if why.label != case.label:  # the instance is itself a tie that turns with the batch
+        return
     yield (why_not := explainer.why_not()), why_not_faults(case, why_not, None, [])
     if rng.random() < 0.5 and why.evidence.kind == "proved":
         smallest = explainer.why(smallest=True, widen=False)

@@ -28,10 +28,10 @@ def neighbours(value: Any, steps: Any, dtype: str) -> np.ndarray:
     return np.sort((value.view(whole) + np.asarray(steps, whole)).view(dtype).astype(float), axis=None)
 
 
-def number(rng: np.random.Generator, dtype: str, count: int, *, wide: bool) -> Column:
+def number(rng: np.random.Generator, dtype: str, count: int, *, wide: bool, gentle: bool) -> Column:
     steps = np.arange(count)
     if dtype == "int64":  # float32 cannot tell the large ones apart
-        axis = steps + rng.choice([-2.0, -1, 0, 0, 1990, 2**24 - 1, -(2**25) - 2, 2**40])
+        axis = steps + rng.choice([-2.0, -1, 0, 0] + [1990, 2**24 - 1, -(2**25) - 2, 2**40] * (not gentle))
         return Column(axis[:: rng.choice([1, 1, 2])], axis, dtype)
     if wide:
         values = np.round(rng.normal(size=count + 3), 1) * 10.0 ** rng.choice([0, 0, 0, -6, 3, 12])
@@ -52,16 +52,17 @@ def number(rng: np.random.Generator, dtype: str, count: int, *, wide: bool) -> C
 
 
 def columns(
-    rng: np.random.Generator, *, frame: bool, missing: bool, categories: bool, large: bool
+    rng: np.random.Generator, *, frame: bool, missing: bool, categories: bool, large: bool, gentle: bool
 ) -> list[Column]:
-    made, wide, dtypes = [], rng.random() < 0.3, ["int64", "float32", "float64"]
-    dtypes = dtypes if frame else [rng.choice(dtypes[wide:])]
+    """`gentle` leaves out numbers that differ only in their last digits, which drown a network in rounding."""
+    dtypes = ["int64", "float32", "float64"]
+    dtypes, made, wide = dtypes if frame else [rng.choice(dtypes)], [], gentle or rng.random() < 0.3
     for _ in range(rng.integers(5, 7) if large else rng.integers(2, 5)):
         count, dtype = int(rng.integers(2, 5 if large else 6)), str(rng.choice(dtypes))
         if categories and rng.random() < 0.35:
             column = Column(np.arange(count) * 1.0, np.arange(count) * 1.0, "category")
         else:
-            column = number(rng, dtype, count, wide=wide)
+            column = number(rng, dtype, count, wide=wide, gentle=gentle)
         if missing and (frame or dtype != "int64") and rng.random() < 0.3:
             fitted = np.r_[column.fitted, [np.nan] * (rng.random() < 0.7)]  # some models never saw one
             nullable = column.dtype.replace("int", "Int")

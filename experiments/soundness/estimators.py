@@ -24,15 +24,18 @@ _RATES = (0.3, 0.3, 1, 1, 1e-4, 1e-8, 30)
 class Setting:
     """Data for one model. A `large` one has dozens of trees, or more than one hidden layer."""
 
-    def __init__(
-        self, rng: Generator, *, missing: bool = True, frames: float = 0, coded: bool = True
-    ) -> None:
+    def __init__(self, rng: Generator, *, missing: bool = True, frames: float = 0, gentle: float = 0) -> None:
         self.rng, self.large, self.seed = rng, rng.random() < 0.15, int(rng.integers(2**31))
         frame = rng.random() < frames
         self.bits = int(rng.integers(9, 14) if self.large else rng.integers(3, 8))
         self.bits *= not frame and rng.random() < 0.25
         made = [Column(np.arange(2), np.arange(2), "int64")] * self.bits or columns(
-            rng, frame=frame, missing=missing, categories=frame and coded, large=self.large
+            rng,
+            frame=frame,
+            missing=missing,
+            categories=frame,
+            large=self.large,
+            gentle=rng.random() < gentle,
         )
         self.data = Data(made, frame)
         self.examples = self.data.examples(rng, 120 if self.large else pick(rng, 12, 24, 60))
@@ -138,7 +141,7 @@ def lightgbm(rng: Generator) -> Case:
 
 
 def linear(rng: Generator) -> Case:
-    setting = Setting(rng, missing=False)
+    setting = Setting(rng, missing=False, gentle=0.6)
     model = pick(
         rng,
         linear_model.LogisticRegression(max_iter=2),
@@ -157,7 +160,7 @@ def linear(rng: Generator) -> Case:
 
 
 def perceptron(rng: Generator) -> Case:
-    setting = Setting(rng, missing=False)
+    setting = Setting(rng, missing=False, gentle=0.7)
     hidden = rng.integers(2, 9, size=1 + setting.large * rng.integers(1, 3)).tolist()
     model = MLPClassifier(hidden, pick(rng, "relu", "relu", "tanh", "logistic", "identity"), max_iter=1)
     model.set_params(random_state=0).fit(*setting.examples)
@@ -168,7 +171,7 @@ def perceptron(rng: Generator) -> Case:
 
 
 def pipeline(rng: Generator) -> Case:
-    setting = Setting(rng, frames=0.35)
+    setting = Setting(rng, frames=0.35, gentle=0.3)
     scalers = "StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"
     imputer = SimpleImputer(strategy=pick(rng, "mean", "median", "most_frequent", "constant"))
     steps = make_pipeline(imputer, getattr(preprocessing, pick(rng, *scalers))())

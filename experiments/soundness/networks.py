@@ -52,7 +52,8 @@ def over_bits(rng: Generator) -> Case:
 
 
 def over_a_table(rng: Generator) -> Case:
-    data = Data(columns(rng, frame=False, missing=False, categories=False, large=rng.random() < 0.5), False)
+    large, gentle = rng.random(2) < (0.5, 0.8)
+    data = Data(columns(rng, frame=False, missing=False, categories=False, large=large, gentle=gentle), False)
     module = dense(rng, data.examples(rng, 40)[0], rng.integers(1, 3), "relu", "relu", "tanh", "sign")
     if data.columns[0].dtype == "int64":
         dtype = next(module.parameters()).dtype

@@ -276,7 +276,7 @@ def _lightgbm(model: Any, features: Callable[..., Features]) -> Ensemble:
             wide = np.result_type(np.float32, *(getattr(kind, "numpy_dtype", kind) for kind in coded.dtypes))
         else:
             wide = coded.dtype
-        values = dense(coded) if wide == np.float64 else _as_float32(coded)
+        values = dense(coded) if wide in (np.float64, object) else _as_float32(coded)
         return np.where(np.abs(values) <= ZERO_BAND, 0, values)
 
     categorical = {int(tree.feature[node]) for tree in trees for node in tree.categories}
