@@ -69,10 +69,23 @@ def over_a_box(rng: Generator) -> Case:
     rows = np.column_stack([rng.choice(axis, 64) for axis in axes])
     module = dense(rng, rows, rng.integers(2, 4), *["relu"] * 5, "tanh" if count < 4 else "relu")
     box, home = Ranges(rows[0], axes[:, 0], axes[:, -1]), rows[0].astype(float)
-    wide, predict = tuple(range(count)), predictor(module)
-    return Case(
-        module, box, list(axes.astype(float)), home, lambda p: p.astype(dtype), unchanged, predict, rng, wide
-    )
+
+    def batch(points: np.ndarray) -> np.ndarray:
+        return points.astype(dtype)
+
+    def climb(points: np.ndarray, low: np.ndarray, high: np.ndarray, label: int) -> np.ndarray:
+        """Projected gradient steps, each point towards a rival of its own."""
+        logits = module if isinstance(module[-1], nn.Linear) else module[:-1]
+        for step in np.geomspace(0.3, 0.002, 24):
+            inputs = torch.tensor(points, dtype=module[0].weight.dtype, requires_grad=True)
+            scores, places = logits(inputs), torch.arange(len(points))
+            rivals = (label + 1 + places % (scores.shape[1] - 1)) % scores.shape[1]
+            [slopes] = torch.autograd.grad((scores[places, rivals] - scores[:, label]).sum(), inputs)
+            points = (points + step * (high - low) * slopes.sign().numpy()).clip(low, high)
+        return batch(points)
+
+    parts = list(axes.astype(float)), home, batch, unchanged, predictor(module), rng
+    return Case(module, box, *parts, wide=tuple(range(count)), climb=climb)
 
 
 def over_tiles(rng: Generator) -> Case:

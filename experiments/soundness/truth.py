@@ -9,7 +9,7 @@ import numpy as np
 
 from activexai.vocab import Bits, Vocabulary
 
-_SAMPLE = 4_000
+_SAMPLE, _CLIMBERS = 4_000, 128
 
 
 def product(axes: list[np.ndarray]) -> np.ndarray:
@@ -43,6 +43,8 @@ class Case:
     #: Whether the variables are bits, so that formulas can be asked about.
     binary: bool = False
     options: dict[str, Any] = field(default_factory=dict)
+    #: Moves points, between a lower and an upper corner, away from a label. It finds what draws are too few for.
+    climb: Callable[[np.ndarray, np.ndarray, np.ndarray, Any], np.ndarray] | None = None
 
     @classmethod
     def of_bits(
@@ -84,8 +86,11 @@ class Case:
         """Points from these axes, many of them corners."""
         points = np.column_stack([self.rng.choice(axis, _SAMPLE) for axis in axes])
         cornered = self.rng.random(points.shape) < 2 * self.rng.random((_SAMPLE, 1)) - 0.5
-        ends = [self.rng.choice([np.fmin.reduce(axis), np.fmax.reduce(axis)], _SAMPLE) for axis in axes]
-        return np.where(cornered, np.column_stack(ends), points)
+        low, high = (np.array([end.reduce(axis) for axis in axes]) for end in (np.fmin, np.fmax))
+        points = np.where(cornered, np.where(self.rng.random(points.shape) < 0.5, low, high), points)
+        if self.climb:
+            points[:_CLIMBERS] = self.climb(points[:_CLIMBERS], low, high, self.label)
+        return points
 
     def keeps(self, variables: Any) -> bool:
         """Whether no input was found that keeps these variables and loses the label."""
