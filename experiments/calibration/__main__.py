@@ -2,7 +2,7 @@
 
 Every model is one variable, but for a trap of random inputs that makes this short answer err 5.5% of the
 time, where 5% is allowed. Two smaller runs check the check: a weakened test, which allows more error, must
-be caught, and with a trap of 0.5% most answers must be tested.
+be caught, and with a trap of 0.3% most answers must be tested.
 """
 
 import sys
@@ -13,13 +13,13 @@ from experiments.common import options, print_table
 
 HEADER = ["vocabulary", "question", "seeds", "tested", "wrongly", "share"]
 HEADER += ["weakened: wrongly", "control: tested", "verdict"]
-_WEAKENED_SEEDS, _CONTROL_SEEDS = 80, 40
+_CONTROL_SEEDS = 40
 
 
 def rows(seeds: int, verdicts: list[str]) -> Iterator[list[object]]:
     for world, question in CASES:
         real = tally(world, question, seeds, question.trap)
-        weakened = tally(world, question, _WEAKENED_SEEDS, question.trap, question.lax)
+        weakened = tally(world, question, question.lax_seeds, question.trap, question.lax)
         control = tally(world, question, _CONTROL_SEEDS, CONTROL)
         problems = {
             "wrong too often": real.too_often,

@@ -1,5 +1,6 @@
 """The questions that are put to each world, and when a tested answer to one is wrong."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +16,7 @@ from experiments.calibration.worlds import Array, World
 
 ERROR, CONFIDENCE = 0.05, 0.95
 #: How often the short answer errs: a little too often, and for the control, seldom.
-TRAP, CONTROL = 0.055, 0.005
+TRAP, CONTROL = 0.055, 0.003
 _SURPRISE = 0.01
 
 
@@ -60,6 +61,7 @@ class Question:
     trap: float = TRAP
     #: The `error` that makes the test too weak for the claim that it is held to.
     lax: float = 4 * ERROR
+    lax_seeds: int = 60
     noise: float = 0
 
 
@@ -78,7 +80,8 @@ class Tally:
 def tally(world: World, question: Question, seeds: int, trap: float, error: float = ERROR) -> Tally:
     """Each seed has a model of its own. Whatever `error` is asked for, answers are held to `ERROR`."""
     counts = Tally(seeds)
-    for seed in range(seeds):
+    first = zlib.crc32(f"{world.name} {question.name}".encode())  # or like cases would repeat one another
+    for seed in range(first, first + seeds):
         rng = np.random.default_rng([1, seed])
         model = Model.trapped(world, question.among(world.codes, seed), trap, rng, question.noise)
         explainer = Explainer(
@@ -107,9 +110,15 @@ RULE = Question("⇔", lambda e: e.rule(max_size=2), _each_side_in_turn, _over(t
 IMPLIES = replace(RULE, name="⇒", ask=lambda e: e.rule(implies=True, max_size=2), among=_true_side)
 VALIDATE = replace(RULE, name="validate", ask=lambda e: e.validate(Formula.variable(0)))
 AUDIT = Question("audit", lambda e: e.audit([0]), _key_fixed, _misjudged)
-# Either of two draws may be in the trap, which is on one side only.
+# Either of two draws may be in the trap, which is on one side only. Most runs find it before any test.
 RELEVANT = Question(
-    "relevant", Explainer.relevant, _each_side_in_turn, _over(truth.missed_influence), trap=0.06, lax=0.6
+    "relevant",
+    Explainer.relevant,
+    _each_side_in_turn,
+    _over(truth.missed_influence),
+    trap=0.06,
+    lax=0.6,
+    lax_seeds=240,
 )
 
 CASES: list[tuple[World, Question]] = [
