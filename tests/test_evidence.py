@@ -72,3 +72,12 @@ def test_a_partial_rules_error_includes_the_exceptions_that_it_leaves_out():
     ).sides
     trial.measure(sides)
     assert trial.Tester(0.05, 0.95, "").partial("stopped", sides).error == pytest.approx(1 / 64)
+
+
+def test_retries_do_not_pass_a_rule_that_lacks_a_quarter_of_its_outcome():
+    rng = np.random.default_rng(7)
+    scores = rng.random((6000, 3)) < 0.03
+    labels = scores[:, 0] | (rng.random(6000) < 0.01)
+    concepts = Concepts.over(np.arange(6000), lambda numbers: scores[numbers])
+    rules = [Explainer(labels.__getitem__, concepts, seed=seed).rule() for seed in range(60)]
+    assert sum(rule.evidence.kind == "tested" for rule in rules) <= 7

@@ -76,11 +76,18 @@ class Population:
         return rows if self.known[rows].all() else rows & self.known & ~self.fitted
 
     def coverage(self, rows: BoolArray, outcome: bool) -> float | None:
-        """An estimate of the share of this outcome that falls among the rows."""
-        inside, outside = self._count(rows, outcome), self._count(~rows, outcome)
-        if inside is None or outside is None or not inside + outside:
-            return None
-        return inside / (inside + outside)
+        """An estimate of the share of this outcome that falls among the rows.
+
+        Rows that a claim was fitted to flatter it, and so do fresh ones if it is retried until they are kind.
+        So this is the lower of the estimates without and with the former as a sample.
+        """
+        shares = []
+        for apart in (self.fitted, np.zeros_like(self.fitted)):
+            inside, outside = self._count(rows, outcome, apart), self._count(~rows, outcome, apart)
+            if inside is None or outside is None or not inside + outside:
+                return None
+            shares.append(inside / (inside + outside))
+        return min(shares)
 
     def conflict(self, bits: BoolArray) -> tuple[int, int] | None:
         """Two known rows with the same bits, the first without the outcome and the second with it."""
@@ -92,13 +99,13 @@ class Population:
             first.setdefault((key, outcome), place)
         return None
 
-    def _count(self, rows: BoolArray, outcome: bool) -> float | None:
-        """About how many of the rows have the outcome. Those that a claim was fitted to speak only for themselves."""
-        has, others = self.outcomes == outcome, rows & ~self.fitted
-        count, fresh = float(has[rows & self.fitted].sum()), has[others & self.known]
+    def _count(self, rows: BoolArray, outcome: bool, apart: BoolArray) -> float | None:
+        """About how many of the rows have the outcome. The known ones set `apart` speak only for themselves."""
+        has, others = self.outcomes == outcome, rows & ~apart
+        count, sample = float(has[rows & apart].sum()), has[others & self.known]
         if not others.any():
             return count
-        return count + float(others.sum() * fresh.mean()) if len(fresh) else None
+        return count + float(others.sum() * sample.mean()) if len(sample) else None
 
     def _side(self, outcome: bool, rows: BoolArray) -> Side:
         places = np.flatnonzero(rows)
