@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from activexai.evidence import INTERRUPTED
@@ -73,8 +73,13 @@ class Budget:
         seconds = _RESERVED_SHARE * self.seconds_left if self.max_seconds < math.inf else 0
         self._reserve = (min(_RESERVED_SHARE * self.calls_left, _RESERVED_CALLS), seconds)
         total = self.calls_left if self.max_calls < math.inf else None
-        hidden = None if self._progress else True  # None hides it unless standard error is a terminal
-        with tqdm(desc=name, total=total, unit=" calls", delay=1, leave=False, disable=hidden) as self._bar:
+        # Even a hidden bar makes a semaphore, which a killed worker would leak. `None` shows it only on a terminal.
+        bar = (
+            tqdm(desc=name, total=total, unit=" calls", delay=1, leave=False, disable=None)
+            if self._progress
+            else nullcontext()
+        )
+        with bar as self._bar:
             try:
                 with self._watchdog.watching(self.seconds_left), noting_ctrl_c(self.interrupt):
                     yield
