@@ -4,17 +4,14 @@ import argparse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+DATA_HELP = "the folder that holds maps/, clips/, silhouettes/ and tables/"
+
 
 def options(description: str | None, *, seeds: int, data: bool = False) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, default=seeds)
     if data:
-        parser.add_argument(
-            "--data",
-            type=Path,
-            required=True,
-            help="the folder that holds maps/, clips/, silhouettes/ and tables/",
-        )
+        parser.add_argument("--data", type=Path, required=True, help=DATA_HELP)
     return parser.parse_args()
 
 

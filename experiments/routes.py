@@ -104,9 +104,9 @@ def room_row(name: str, question: Question, seeds: int) -> list[object]:
     ]
 
 
-def random_questions(blocked: BoolArray, *, on_route: bool) -> Iterator[Question]:
+def random_questions(blocked: BoolArray, *, on_route: bool, seed: int = 0) -> Iterator[Question]:
     """Random ends, and a cell in the middle of the route, or a free one within five cells of there."""
-    rng, free = np.random.default_rng(0), np.argwhere(~blocked)[:, ::-1]
+    rng, free = np.random.default_rng(seed), np.argwhere(~blocked)[:, ::-1]
     while True:
         ends = [(x, y) for x, y in rng.choice(free, 2).tolist()]
         route = AStar(*ends).plan(blocked)
@@ -123,7 +123,7 @@ def random_questions(blocked: BoolArray, *, on_route: bool) -> Iterator[Question
 
 
 def maps(data: Path) -> dict[str, BoolArray]:
-    names = ["maze-32-32-2", "room-64-64-8", "den312d", "warehouse-10-20-10-2-1", "Berlin_1_256"]
+    names = ["maze-32-32-2", "room-64-64-8", "den312d", "warehouse-10-20-10-2-1"]
     found = {name: Grid.read(data / f"maps/{name}.map").blocked for name in names}
     fifty = {
         "rooms, 50×50": found["room-64-64-8"][:50, :50],

@@ -1,0 +1,1 @@
+"""Every question, through the API and the command, beside the peers."""
