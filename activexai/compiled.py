@@ -11,10 +11,10 @@ from activexai.logic.formula import IndexArray, Literal, all_of
 from activexai.logic.words import capital, listing
 from activexai.oracles.targets import find_label
 from activexai.phrases import Phrases
-from activexai.report.scenes import BitsScene
 from activexai.results import Why, WhyNot
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
+from activexai.vocab.scenes import BitsScene
 from activexai.whitebox.diagrams import Diagrams, Labelling
 
 

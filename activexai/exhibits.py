@@ -8,9 +8,9 @@ from activexai.logic.words import counted
 from activexai.oracles.probe import Probe
 from activexai.oracles.route import Route
 from activexai.phrases import Phrases
-from activexai.report.scenes import Exhibit
 from activexai.vocab import Edges
 from activexai.vocab.distribution import Point
+from activexai.vocab.scenes import Exhibit
 
 MAX_EXHIBITS, _CHANGES_WORDED, _CHANGES_KEPT = 16, 6, 4096
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from activexai.evidence import Evidence
 from activexai.logic.formula import TRUE, Formula
 from activexai.logic.words import counted
-from activexai.report.scenes import Exhibit, Scene
 from activexai.vocab.conditions import Condition
+from activexai.vocab.scenes import Exhibit, Scene
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,8 +9,8 @@ import numpy as np
 from activexai.logic.formula import BoolArray, Formula, Literal
 from activexai.oracles.probe import Probe
 from activexai.oracles.route import Route, RouteOracle
-from activexai.report.scenes import GraphScene, MapScene, Scene
 from activexai.vocab import Edges, Grid
+from activexai.vocab.scenes import GraphScene, MapScene, Scene
 
 _STOPS_LISTED = 16
 

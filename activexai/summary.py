@@ -7,8 +7,8 @@ from typing import Any
 
 from activexai.evidence import INTERRUPTED, Evidence, percent
 from activexai.logic.words import counted, listing
-from activexai.report.scenes import BitsScene
 from activexai.results import Audit, BackgroundRate, Count, Result, Survey, Why
+from activexai.vocab.scenes import BitsScene
 
 _COMMONEST = 5
 

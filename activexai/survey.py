@@ -16,10 +16,10 @@ from activexai.oracles.cache import CacheFile
 from activexai.oracles.targets import find_label
 from activexai.oracles.workers import Shipped, worker_count
 from activexai.provenance import without_places
-from activexai.report.scenes import BitsScene
 from activexai.results import Result, Survey
 from activexai.summary import summarise
 from activexai.vocab import Vocabulary
+from activexai.vocab.scenes import BitsScene
 
 Instance = Vocabulary | Callable[[], Vocabulary]
 Question = Callable[[Explainer], Result]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from activexai.lens.networks import ConceptNetwork
 from activexai.logic.formula import Formula, Literal, Wording
 from activexai.oracles.torch_models import TorchModule
-from activexai.report.scenes import BitsScene
 from activexai.vocab import Table
 from activexai.vocab.one_hot import find_dummies
+from activexai.vocab.scenes import BitsScene
 
 Names = Sequence[str | Wording] | None
 
