@@ -163,7 +163,8 @@ def digests(batch: Any) -> list[bytes]:
     """For each input of a batch, a digest of its values and their types."""
     rows: Iterator[bytes]
     if hasattr(batch, "iloc"):
-        header, rows = _text(batch.iloc[:0]), (repr(row).encode() for row in batch.itertuples(False, None))
+        header = _contents(batch.iloc[:0]).decode()
+        rows = (repr(row).encode() for row in batch.itertuples(False, None))
     elif isinstance(batch, np.ndarray) and batch.dtype != object:
         header, rows = f"{batch.dtype.str}{batch.shape[1:]}", (row.tobytes() for row in batch)
     else:

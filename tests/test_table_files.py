@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from activexai import Explainer
+from activexai import Explainer, load
 from activexai.cli import main, manifest
 from activexai.cli.cells import typed
 from activexai.cli.sheets import read_sheet
@@ -120,6 +120,24 @@ def test_a_row_may_give_a_date_as_text(zone):
     assert (why.label, why.applies(data).sum()) == (True, 30)
     with pytest.raises(ValueError, match="write a date as"):
         Table(data, {"day": "01/02/2024"})
+
+
+DAYS = pd.to_datetime(TRIPS.Day).mask(TRIPS.index == 5)
+TIMES = {
+    "dates": DAYS.dt.date,
+    "moments": DAYS.dt.tz_localize("Europe/Oslo"),
+    "lengths": DAYS - DAYS[0],
+    "as categories": DAYS.astype("category"),
+    "intervals": pd.cut(DAYS.dt.day, 2),
+}
+
+
+@pytest.mark.parametrize("name", TIMES)
+def test_a_saved_why_about_dates_applies_to_the_same_rows(name, tmp_path):
+    data = pd.DataFrame({"day": TIMES[name]})
+    options = {"cache": tmp_path / "calls", "model_id": "m"}
+    Explainer(lambda rows: rows.day == data.day[0], Table(data, 0), **options).why().save(tmp_path / "a.json")
+    assert load(tmp_path / "a.json").applies(data).tolist() == [True, False] * 30
 
 
 CLAIMS = {

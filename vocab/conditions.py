@@ -4,6 +4,7 @@ import hashlib
 import re
 import sys
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,11 @@ class Condition:
         if self.categories is not None:
             known, digests = set(self.categories), set(self.digests)
             met[~absent] = [
-                one in known or (bool(digests) and _digest(str(one)) in digests) for one in values[~absent]
+                one in known
+                # A saved result has dates, intervals and the like as their text.
+                or (not isinstance(one, Real) and str(one) in known)
+                or (bool(digests) and _digest(str(one)) in digests)
+                for one in values[~absent]
             ]
         else:
             numbers = values[~absent].astype(float)
@@ -125,7 +130,7 @@ def _column(rows: Any, label: Any) -> Any:
 
 
 def is_missing(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
         return bool(np.isnan(value))
     pandas = sys.modules.get("pandas")
     return value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT))
