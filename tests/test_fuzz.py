@@ -176,6 +176,14 @@ def test_images(kind):
     fuzz(buffer.getvalue(), read_image, 50)
 
 
+def test_constraints_and_an_empty_mask():
+    fuzz(b"(age > 18) & (debt < 2 / 1)", lambda path: Table(TABLE, 0, constraints=path.read_text()), 60)
+    Image.new("L", (2, 2)).save("a.png")
+    Path("a.npy").touch()
+    with pytest.raises(ValueError, match=r"a\.npy cannot be read"):
+        command("image a.png --masks a.npy")
+
+
 def edited(content, rng):
     """One value of a JSON document replaced, dropped, or swapped for another of them."""
     document, places = json.loads(content), []

@@ -31,6 +31,7 @@ import av, numpy as np, pandas, PIL.Image, regex
 from activexai import load
 from activexai.cli.sheets import read_sheet
 from activexai.vocab import *
+from activexai.whitebox import Encoding
 
 def huge(*shape):
     return np.broadcast_to(np.uint8(0), shape)
@@ -63,6 +64,8 @@ TOO_LARGE = {
     "VideoTiles(huge(2, 99, 99), frames=10**6).video": "bytes of decoded frames",
     "VideoTiles('a.mkv', tiles=(10**9, 2, 2))": "variables",
     "Frames(huge(10**9, 4))": "frames",
+    "Encoding('a.cnf', inputs=[1], output=1)": "clauses",
+    "Encoding([[1, 2**25]], inputs=[1], output=1)": "variables",
     "load('vast.json')": "bytes",
 }
 
@@ -88,6 +91,7 @@ def test_past_a_limit_is_refused_under_a_cap_on_memory_and_time():
     Path("wide.png").write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
     Path("wide.y4m").write_text("YUV4MPEG2 W12000 H12000 F25:1 Cmono\n")
     write_video("a.mkv", [np.zeros((64, 64, 3), np.uint8)])
+    Path("a.cnf").write_text("p cnf 1 30000000\n1 0\n")
     Path("vast.json").write_text(stored_array([10**6, 10**6], b""))
     Path("bomb.json").write_text(stored_array([1], bytes(2**28)))
     lines = [sys.executable, "-c", CAPPED, *TOO_LARGE, "load('bomb.json')"]

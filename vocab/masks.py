@@ -21,7 +21,10 @@ def read_mask(mask: Mask, kept: IndexArray | None = None, frames: int = 1) -> ND
     if not isinstance(mask, str | os.PathLike):
         values = np.asarray(mask)
     elif (suffix := Path(mask).suffix.lower()) == ".npy":
-        values = np.load(mask, mmap_mode="r")
+        try:
+            values = np.lib.format.open_memmap(mask, "r")
+        except (EOFError, ValueError) as error:
+            raise ValueError(f"{mask} cannot be read as a mask saved by numpy.save: {error}") from None
     elif suffix in _EXACT + _LOSSY or kept is None:
         values = _bright(read_image(mask)[None], exact=suffix in _EXACT)[0]
     elif len((clip := FileClip(mask)).starts) == frames:

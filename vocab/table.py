@@ -256,7 +256,7 @@ class Table(Vocabulary):
         frame = batch if self._columns.is_frame else pd.DataFrame(batch, columns=self._columns.names)
         try:
             verdicts = frame.eval(constraint)
-        except (AttributeError, KeyError, NameError, SyntaxError, TypeError) as error:
+        except Exception as error:  # it is code, and can raise anything
             raise ValueError(f"the constraint {constraint!r} cannot be evaluated: {error}") from None
         if not pd.api.types.is_bool_dtype(verdicts) or re.search(r"\.(is|not)n(a|ull)\(", constraint):
             return verdicts

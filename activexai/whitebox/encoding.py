@@ -3,16 +3,17 @@
 import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from activexai.logic.limits import CLAUSES, VARIABLES
 from activexai.logic.sat import Solver
 from activexai.oracles.base import Oracle
 from activexai.oracles.probe import Probe
 from activexai.oracles.targets import Label
+from activexai.text_files import read_text
 from activexai.vocab import Vocabulary
 
 
@@ -45,6 +46,7 @@ class Encoding(Oracle):
         if unused := set(map(abs, self.outputs.values())) - used:
             raise ValueError(f"the output variable {min(unused)} is in no clause")
         self.top = max(used)
+        VARIABLES.check(self.top, "the CNF")  # a solver allocates for every number up to the largest
 
     def __call__(self, batch: NDArray[Any]) -> list[Any]:
         labels = []
@@ -84,7 +86,7 @@ def read_dimacs(path: str | os.PathLike[str]) -> list[list[int]]:
     """A clause ends at a 0 and may span lines, which PySAT's own reader refuses."""
     clauses: list[list[int]] = [[]]
     declared = None
-    for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
+    for number, line in enumerate(read_text(path, errors="replace").splitlines(), 1):
         words = line.lower().split()
         if words[:1] == ["%"]:  # the end mark of the SATLIB files
             break
@@ -96,6 +98,7 @@ def read_dimacs(path: str | os.PathLike[str]) -> list[list[int]]:
                     clauses[-1].append(literal) if literal else clauses.append([])
         except ValueError:
             raise ValueError(f"{path}, line {number}: not DIMACS CNF: {line[:40]!r}") from None
+        CLAUSES.check(max(declared or 0, len(clauses) - 1), path)
     clauses = clauses if clauses[-1] else clauses[:-1]
     if declared not in (None, len(clauses)):
         raise ValueError(f"{path}: the header says {declared} clauses, but there are {len(clauses)}")
@@ -104,6 +107,6 @@ def read_dimacs(path: str | os.PathLike[str]) -> list[list[int]]:
 
 def _literals(values: Iterable[int], role: str) -> list[int]:
     literals = [operator.index(value) for value in values]
-    if not all(0 < abs(literal) < 2**26 for literal in literals):
-        raise ValueError(f"{role} must hold DIMACS literals, which count from 1 and stay under {2**26:,}")
+    if 0 in literals:
+        raise ValueError(f"{role} must hold DIMACS literals, which count from 1")
     return literals
