@@ -1,8 +1,6 @@
 """Each library's trees in one form. The label is the class with the highest sum of leaf scores."""
 
-import itertools
 import json
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,6 +14,7 @@ from activexai.oracles.estimator import Estimator
 from activexai.vocab import Vocabulary
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.features import Features, dense, is_plain, read_features
+from activexai.whitebox.trees.categories import xgboost_categories
 
 Floats = NDArray[np.float64]
 #: LightGBM takes anything this close to zero for zero.
@@ -220,7 +219,9 @@ def _xgboost(model: Any, features: Callable[..., Features]) -> Ensemble:
         )
 
     # Since release 3.1 it recodes a frame's categories to those that it was trained on.
-    trained = defaultdict(list, enumerate(map(_xgboost_categories, stored.get("cats", {}).get("enc", []))))
+    if None in (names := xgboost_categories(learner)):
+        raise Unreadable("XGBoost stores category names that are not ASCII cut short, so they cannot be read")
+    trained = dict(enumerate(names))
 
     def compared(batch: Any) -> Floats:
         if hasattr(batch, "toarray"):  # what a sparse matrix leaves out is missing, not zero
@@ -229,7 +230,9 @@ def _xgboost(model: Any, features: Callable[..., Features]) -> Ensemble:
             values[stored.row, stored.col] = stored.data
             return _as_float32(values)
         return _as_float32(
-            _coded(batch, lambda column: trained[batch.columns.get_loc(column.name)] or column.cat.categories)
+            _coded(
+                batch, lambda column: trained.get(batch.columns.get_loc(column.name)) or column.cat.categories
+            )
         )
 
     categorical = [place for place, kind in enumerate(booster.feature_types or []) if kind == "c"]
@@ -242,16 +245,6 @@ def _xgboost(model: Any, features: Callable[..., Features]) -> Ensemble:
         float(np.finfo(np.float32).eps),
         sparse_is_missing=True,
     )
-
-
-def _xgboost_categories(stored: dict[str, Any]) -> list[Any]:
-    if "offsets" not in stored:
-        return list(stored["values"])
-    if not all(0 <= byte < 128 for byte in stored["values"]):
-        raise Unreadable("XGBoost stores category names that are not ASCII cut short, so they cannot be read")
-    return [
-        bytes(stored["values"][start:end]).decode() for start, end in itertools.pairwise(stored["offsets"])
-    ]
 
 
 def _lightgbm(model: Any, features: Callable[..., Features]) -> Ensemble:
