@@ -21,7 +21,8 @@ from activexai import Explainer, load
 from activexai.cli import main
 from activexai.logic import circuit, limits
 from activexai.oracles import HuggingFaceText, huggingface
-from activexai.vocab import Bits, Grid, ImageTiles
+from activexai.vocab import Bits, Grid, ImageTiles, Table
+from activexai.whitebox.cnf import networks
 from tests.helpers import write_video
 from tests.hub import tiny_text_model
 
@@ -116,6 +117,14 @@ def test_a_cnf_stops_at_its_limit(monkeypatch):
     with pytest.raises(ValueError, match="the limit is 100 clauses"):
         built.one_of(50)
     assert len(built.clauses) < 110
+
+
+def test_a_large_networks_cnf_is_refused_before_its_adders_are_built(monkeypatch):
+    monkeypatch.setattr(networks, "_word", lambda *_: pytest.fail("it began to build"))
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Linear(100, 800), torch.nn.ReLU(), torch.nn.Linear(800, 2))
+    with pytest.raises(ValueError, match="clauses; try fewer bits"):
+        Explainer(network, Table(np.repeat(np.float32([[0], [255]]), 100, axis=1), 0)).cnf(bits=12)
 
 
 def test_the_manual_states_each_limit():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from activexai.logic.circuit import FALSE, TRUE, Circuit, Number, combined, extent, signed
+from activexai.logic.limits import CLAUSES
 from activexai.vocab.distribution import Point
 from activexai.whitebox.cnf.fixed_point import FixedPoint
 from activexai.whitebox.cnf.model import Input, ModelCNF
@@ -13,6 +14,8 @@ from activexai.whitebox.networks.graph import PRODUCT, Layer
 
 # A neuron that depends on this few literals is smaller, and propagates better, as a table than as adders.
 _TABLE_INPUTS = 5
+# Dead neurons and shared gates need no clauses, so only an estimate this far past the limit is refused.
+_CAUTION = 2
 
 
 def encode_network(network: FixedPoint, labels: Sequence[Any]) -> ModelCNF:
@@ -41,6 +44,9 @@ def wire(circuit: Circuit, network: FixedPoint) -> tuple[list[Input], list[Numbe
             atoms.append({literal: 2**place for place, literal in enumerate(part.literals)})
             circuit.clauses.append([-circuit.at_least(atoms[-1], int(network.largest[start]) + 1)])
     for layer in network.layers:
+        CLAUSES.check(
+            len(circuit.clauses) + _adder_clauses(layer, atoms) // _CAUTION, "the CNF", "try fewer bits"
+        )
         rows = zip(
             *(
                 np.split(part, layer.weights.indptr[1:-1])
@@ -56,6 +62,14 @@ def wire(circuit: Circuit, network: FixedPoint) -> tuple[list[Input], list[Numbe
         half = len(words) // 2
         atoms += map(circuit.product, words[:half], words[half:]) if layer.kind == PRODUCT else words
     return inputs, atoms[network.layers[-1].atoms]
+
+
+def _adder_clauses(layer: Layer, atoms: list[Number]) -> int:
+    """About how many a layer needs: a full adder, of twelve, for each bit of a weight on each literal."""
+    weights, literals = layer.weights, np.array([len(atom) - (TRUE in atom) for atom in atoms])
+    read, row = literals[weights.indices], np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+    adders = np.bincount(row, read * np.bitwise_count(weights.data))
+    return 12 * int(adders[np.bincount(row, read) > _TABLE_INPUTS].sum())
 
 
 def _input(circuit: Circuit, network: FixedPoint, variable: int) -> Input:
