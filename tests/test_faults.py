@@ -30,6 +30,7 @@ from activexai.cli import main
 from activexai.logic.counting import count_solutions
 from activexai.oracles import AStar, Command, Endpoint, budget
 from activexai.oracles.estimator import Estimator
+from activexai.reasons.hitting import hitting_sets
 from activexai.vocab import Bits, Edges, ImageTiles, Table
 from activexai.whitebox import Encoding
 from tests.helpers import Counted
@@ -286,6 +287,20 @@ def test_ctrl_c_inside_the_sat_solver_and_the_counter():
     assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
     with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.2):
         count_solutions(pigeons, [1], seconds=FOR_EVER, approximately={})
+
+
+def test_a_hard_hitting_set_yields_to_the_clock_and_to_ctrl_c():
+    def propose(checkpoint):
+        with hitting_sets(checkpoint, smallest_first=True) as sets:
+            for members in np.random.default_rng(0).integers(150, size=(1500, 4)).tolist():
+                sets.meet(members)
+            sets.propose()
+
+    with pytest.raises(TimeoutError), (limit := budget.Budget(None, 0.1, progress=False)).question("hard"):
+        propose(limit.check_time)
+    with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.3):
+        propose(lambda: None)
+    assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
 def test_ctrl_c_inside_a_compiled_search():

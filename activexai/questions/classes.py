@@ -26,7 +26,9 @@ def class_terms(inquiry: Inquiry, label: Any, max_terms: int) -> ClassTerms:
         cells, met = inquiry.white_box.cells(), list[IndexArray]()
         try:
             for outcome, opposing in ((True, met), (False, found[True])):
-                for term in itertools.islice(terms(exact, cells, outcome, opposing), max_terms + 1):
+                for term in itertools.islice(
+                    terms(exact, cells, outcome, opposing, probe.budget.check_time), max_terms + 1
+                ):
                     found[outcome].append(term)
                 if len(found[outcome]) > max_terms:
                     raise Stopped(f"there are more than {max_terms:,} terms")

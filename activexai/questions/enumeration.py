@@ -35,7 +35,11 @@ def all_why(inquiry: Inquiry, smallest_first: bool, widen: bool) -> Iterator[Why
             yield from _disjoint_whys(inquiry, widen)
             return
         found = both_kinds(
-            exact, probe.distribution.centre, proposing_whys=smallest_first, smallest_first=smallest_first
+            exact,
+            probe.distribution.centre,
+            probe.budget.check_time,
+            proposing_whys=smallest_first,
+            smallest_first=smallest_first,
         )
 
         def tell(reason: Reason) -> Why:
@@ -61,7 +65,11 @@ def all_why_not(
             yield from _disjoint_why_nots(inquiry, label, locked)
             return
         found = both_kinds(
-            exact, goal.distribution.centre, proposing_whys=not smallest_first, smallest_first=smallest_first
+            exact,
+            goal.distribution.centre,
+            goal.budget.check_time,
+            proposing_whys=not smallest_first,
+            smallest_first=smallest_first,
         )
         yield from _one_by_one(
             inquiry,
@@ -116,7 +124,7 @@ def _roles(probe: Probe, exact: Exact) -> tuple[set[int], set[int], set[int], Ev
             if variable not in some:
                 why = minimiser.kept(np.append(order[order != variable], variable))
                 some.update(() if minimiser.doubt or not exact.evidence() else why.tolist())
-        found = both_kinds(exact, centre, proposing_whys=True, smallest_first=False)
+        found = both_kinds(exact, centre, probe.budget.check_time, proposing_whys=True, smallest_first=False)
         for _ in range(10**9 if exact.required else _STEPS):
             if some == usable or (one := next(found, None)) is None:
                 return every, some, set(), exact.evidence()

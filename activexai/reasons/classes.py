@@ -4,7 +4,7 @@ A term fixes some variables to one cell each, and breaks another if the two fix 
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Exact
 
 
-def terms(checker: Exact, cells: Cells, outcome: bool, opposing: list[IndexArray]) -> Iterator[IndexArray]:
+def terms(
+    checker: Exact, cells: Cells, outcome: bool, opposing: list[IndexArray], checkpoint: Callable[[], None]
+) -> Iterator[IndexArray]:
     """Every minimal term that is enough for the outcome. Those of the other are added to `opposing` on the way."""
     usable = np.zeros(len(cells.starts) - 1, bool)
     usable[checker.order()] = True
@@ -30,8 +32,9 @@ def terms(checker: Exact, cells: Cells, outcome: bool, opposing: list[IndexArray
     def breaking(term: IndexArray) -> list[int]:
         return np.setdiff1d(np.flatnonzero(np.isin(cells.variable, cells.variable[term])), term).tolist()
 
-    with hitting_sets(smallest_first=False) as sets:
+    with hitting_sets(checkpoint, smallest_first=False) as sets:
         for variable in np.flatnonzero(usable).tolist():
+            checkpoint()
             for pair in itertools.combinations(range(*cells.starts[variable : variable + 2]), 2):
                 sets.exclude(list(pair))
         for known in opposing:

@@ -1,6 +1,6 @@
 """All whys and all why-nots. Each is a minimal set that meets all of the other kind (Ignatiev et al. 2020)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -14,14 +14,19 @@ from activexai.vocab.distribution import Point
 
 
 def both_kinds(
-    checker: Checker, centre: Point, *, proposing_whys: bool, smallest_first: bool
+    checker: Checker,
+    centre: Point,
+    checkpoint: Callable[[], None],
+    *,
+    proposing_whys: bool,
+    smallest_first: bool,
 ) -> Iterator[Reason | Change]:
     """Each step proposes a set of one kind. If it is not one, what refutes it shrinks to a new one of the other.
 
     So the kind that is not proposed comes promptly, and the kind that is can come smallest first.
     """
     order, changes = checker.order(), list[Point]()
-    with hitting_sets(smallest_first=smallest_first) as sets:
+    with hitting_sets(checkpoint, smallest_first=smallest_first) as sets:
         while (proposed := sets.propose()) is not None:
             checker.renew()
             minimiser = Minimiser(checker, centre)

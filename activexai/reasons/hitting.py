@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from activexai.logic.formula import IndexArray
+from activexai.logic.sat import solve_in_slices
 
 
-def smallest_set(known: IndexArray, missed: Callable[[IndexArray], IndexArray | None]) -> IndexArray:
+def smallest_set(
+    known: IndexArray, missed: Callable[[IndexArray], IndexArray | None], checkpoint: Callable[[], None]
+) -> IndexArray:
     """The smallest set that works, given one that does.
 
     `missed(candidate)` is `None` if the candidate works, or else a set that it misses and that every
     working set meets. MaxSAT gives the smallest set that meets all of those so far.
     """
-    with hitting_sets(smallest_first=True) as sets:
+    with hitting_sets(checkpoint, smallest_first=True) as sets:
         while (candidate := sets.propose()) is not None and len(candidate) < len(known):
             if (other := missed(candidate)) is None:
                 return candidate
@@ -46,8 +49,14 @@ class HittingSets:
 
 
 @contextmanager
-def hitting_sets(*, smallest_first: bool) -> Iterator[HittingSets]:
+def hitting_sets(checkpoint: Callable[[], None], *, smallest_first: bool) -> Iterator[HittingSets]:
+    """`checkpoint` runs during a search, and may raise to end it."""
     from pysat.examples.hitman import Hitman
 
     with Hitman(htype="sorted" if smallest_first else "lbx") as hitman:
+        # Its own searches have no limit, and take over Ctrl-C.
+        outer = hitman.oracle.oracle
+        outer.solve = outer.solve_limited = lambda assumptions=(), **_: solve_in_slices(
+            outer.solver, checkpoint, assumptions
+        )
         yield HittingSets(hitman)

@@ -129,7 +129,7 @@ def _smallest(checker: Checker, probe: Probe, known: IndexArray) -> IndexArray:
         row = checker.check(minimiser.mask(kept))
         return None if row is None else minimiser.changes(row)
 
-    return smallest_set(known, missed)
+    return smallest_set(known, missed, probe.budget.check_time)
 
 
 def _best_guess(probe: Probe, checker: Checker, kept: BoolArray) -> BoolArray:

@@ -90,7 +90,7 @@ def _smaller(goal: Probe, checker: Checker, known: IndexArray, *, insist: bool) 
         found = whys.check(~whys.mask(changes))
         return whys.kept(order[~np.isin(order, changes)]) if found is None else None
 
-    smallest_set(known, missed)
+    smallest_set(known, missed, goal.budget.check_time)
     return found
 
 
