@@ -370,6 +370,25 @@ def test_an_answer_that_cannot_be_printed_is_still_saved(command, monkeypatch, f
     assert load("why.json").variables == (1,)
 
 
+def test_saving_keeps_a_files_mode_a_link_and_a_pipe_and_names_the_file(tmp_path):
+    why = Explainer(PLANTED, BITS).why()
+    private, link, pipe = (tmp_path / f"{name}.json" for name in ("private", "link", "pipe"))
+    private.touch(0o600)
+    link.symlink_to(private)
+    why.save(link)
+    assert (link.is_symlink(), private.stat().st_mode & 0o777, load(private).sentence) == (
+        True,
+        0o600,
+        why.sentence,
+    )
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        why.save(pipe)
+        assert reader.read() == private.read_bytes()
+    with full_disk(10), pytest.raises(OSError, match=r"link\.json"):
+        why.save(link)
+
+
 def scribbling(model):
     def scribble(batch):
         answers = np.array(model(batch))
