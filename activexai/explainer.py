@@ -93,7 +93,9 @@ class Explainer:
         }
         budget = Budget(max_calls, max_seconds, progress=progress)
         oracle, target = as_oracle(model, vocabulary), Predicate(target) if callable(target) else target
-        read = WhiteBox(oracle, oracle.prepare(vocabulary), target, white_box if not noisy else False)
+        read = budget.setting_up(
+            lambda: WhiteBox(oracle, oracle.prepare(vocabulary), target, white_box if not noisy else False)
+        )
         self.vocabulary = read.vocabulary
         knowledge = Knowledge.of(self.vocabulary, irrelevant, monotone)
         if noisy is None and (oracle.deterministic or read.form is not None):

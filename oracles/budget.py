@@ -12,6 +12,7 @@ from activexai.oracles.watchdog import Done, Overdue, Watchdog, noting_ctrl_c
 _RESERVED_SHARE, _RESERVED_CALLS = 0.2, 60
 # A call that is under way when the time is up has been paid for, so it gets a little longer.
 _GRACE_SECONDS, _GRACE_SHARE = 1.0, 0.05
+_SETTING_UP_SECONDS = 30
 
 
 class Stopped(Exception):
@@ -102,6 +103,18 @@ class Budget:
             return self._watchdog.run(work)
         except Overdue:
             raise self.overdue(doing) from None
+
+    def setting_up(self, work: Callable[[], Done]) -> Done:
+        """Reading a model is not charged to the questions, but it runs the model, which may hang."""
+        watchdog = Watchdog(_SETTING_UP_SECONDS)
+        try:
+            with watchdog.watching(self.max_seconds):
+                return watchdog.run(work)
+        except Overdue:
+            seconds = self.max_seconds + _SETTING_UP_SECONDS
+            raise TimeoutError(
+                f"the model was not read within {seconds:g} s; raise max_seconds, or pass white_box=False"
+            ) from None
 
     def overdue(self, doing: str = "") -> Stopped:
         return Stopped(f"the budget of {self.max_seconds:g} s ran out{f' while {doing}' if doing else ''}")

@@ -128,6 +128,14 @@ def test_a_time_limit_does_not_break_a_model_that_is_tied_to_its_thread(run):
     assert run(why).variables == (3,)
 
 
+def test_a_model_that_hangs_while_it_is_read_is_left(monkeypatch):
+    monkeypatch.setattr(budget, "_SETTING_UP_SECONDS", 0.1)
+    model = LogisticRegression().fit(np.eye(40)[:2], [0, 1])
+    monkeypatch.setattr(LogisticRegression, "decision_function", lambda *_: time.sleep(FOR_EVER))
+    with pytest.raises(TimeoutError, match="not read"):
+        Explainer(model, BITS, max_seconds=0.1)
+
+
 def test_an_import_is_not_cut_in_half(tmp_path, monkeypatch, short_grace):
     (tmp_path / "slow_library.py").write_text("import time\ntime.sleep(0.4)")
     monkeypatch.syspath_prepend(tmp_path)
