@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
         "docs/vocabularies.md",
         "docs/models.md",
         "docs/scale.md",
+        "docs/faults.md",
         "docs/audits.md",
         "docs/lens.md",
     ],
