@@ -40,6 +40,7 @@ class Sampling(Checker):
         self._threats: list[BoolArray] | None = None
         self._failures: list[BoolArray] = []
         self._sides: dict[bytes, Side] = {}
+        self._screened: set[bytes] = set()
         self._passed: list[Side] = []
 
     def screen(self, kept: BoolArray) -> BoolArray | None:
@@ -50,14 +51,17 @@ class Sampling(Checker):
         for threat in (*self._known_threats(), *self._failures[: -_RECENT_FAILURES - 1 : -1]):
             if not self._probe.holds(row := np.where(kept, centre, threat)):
                 return row
-        side = self._side(kept)
-        if self._distribution.spread and not side.draws:
+        if not self._distribution.spread:
+            side = self._side(kept)
+            return None if self._tester.screen([side], self._patience) else self._failed(side)
+        if (key := self._key(kept)) not in self._screened:
             # Tiles fail mostly when little else is shown. A test of a set that sometimes does is long.
             for row in self._distribution.keeping(kept).draw_at(self._rng, _HARD_RATES):
                 if not self._probe.holds(row):
                     self._failures.append(row)
                     return np.asarray(row)
-        return None if self._tester.screen([side], self._patience) else self._failed(side)
+            self._screened.add(key)
+        return None
 
     def check(self, kept: BoolArray) -> BoolArray | None:
         if (row := self.screen(kept)) is not None:
