@@ -13,6 +13,7 @@ from activexai.inquiry import was_interrupted
 from activexai.oracles.adapt import as_oracle
 from activexai.oracles.blame import models_fault
 from activexai.oracles.cache import CacheFile
+from activexai.oracles.estimator import Estimator
 from activexai.oracles.targets import find_label
 from activexai.oracles.workers import Shipped, worker_count
 from activexai.provenance import without_places
@@ -66,6 +67,7 @@ def explain_all(
     questions = [question] * len(named) if callable(question) else list(question)
     if len(questions) != len(named):
         raise ValueError(f"there are {len(questions):,} questions for {len(named):,} instances")
+    model = oracle.remembering() if isinstance(oracle, Estimator) else model
     job, tasks = _Job(model, options), list(zip(named.values(), questions, strict=True))
     results, failures, kept = dict[Any, Result](), dict[Any, Exception](), 0
     answers = _answers(job, tasks, worker_count(n_jobs) if oracle.parallel else 1)

@@ -1,5 +1,6 @@
 """Fitted scikit-learn estimators and pipelines."""
 
+import copy
 import sys
 from contextlib import suppress
 from pickle import PicklingError
@@ -34,6 +35,8 @@ class Estimator(Oracle):
         self.labels = None if classes is None else [plain(label) for label in classes]
         #: Whether to ask for probabilities too. A prover has no use for them.
         self.scored = hasattr(model, "predict_proba")
+        #: Where the model is known to stay as it is: the last reading of it, for the next explainer to use.
+        self.readings: list[Any] | None = None
         columns = list(getattr(model, "feature_names_in_", ()))
         #: The names that it was fitted with. LightGBM makes some up where there were none.
         self.columns = None if columns[:1] in ([], ["Column_0"]) else list(map(str, columns))
@@ -76,9 +79,29 @@ class Estimator(Oracle):
     def answers(self, batch: NDArray[Any], *, labelled: bool) -> list[Answer]:
         if not (labelled and self.scored):
             return super().answers(batch, labelled=labelled)
-        answers = super().answers(batch.copy(), labelled=labelled)  # a step with copy=False changes it
-        scores = checked(self.model.predict_proba(self.table(batch)), len(batch))
+        if self._predicts_likeliest:
+            scores = checked(self.model.predict_proba(self.table(batch)), len(batch))
+            answers = self.read(self.model.classes_[scores.argmax(axis=1)], labelled=True)
+        else:
+            answers = super().answers(batch.copy(), labelled=labelled)  # a step with copy=False changes it
+            scores = checked(self.model.predict_proba(self.table(batch)), len(batch))
         return [Answer(answer.output, answer.label, row) for answer, row in zip(answers, scores, strict=True)]
+
+    @property
+    def _predicts_likeliest(self) -> bool:
+        """A forest's `predict` only picks from `predict_proba`, so asking for both would run it twice."""
+        last = self.model
+        while type(last).__module__ == "sklearn.pipeline" and "predict" not in vars(last):
+            last = last.steps[-1][1]
+        return (
+            getattr(last.predict, "__qualname__", "") == "ForestClassifier.predict" and last.n_outputs_ == 1
+        )
+
+    def remembering(self) -> "Estimator":
+        """A copy for many explainers, between which the model does not change."""
+        other = copy.copy(self)
+        other.readings = []
+        return other
 
     def table(self, batch: Any) -> Any:
         """The batch as the estimator takes it."""

@@ -75,14 +75,14 @@ class TorchModule(Oracle):
 
     def fitted(self, tensor: torch.Tensor) -> torch.Tensor:
         """The tensor on the module's device and in its dtype."""
-        stored = list(itertools.chain(self.module.parameters(), self.module.buffers()))
-        weights = next((weights for weights in stored if weights.is_floating_point()), None)
+        stored, again = itertools.tee(itertools.chain(self.module.parameters(), self.module.buffers()))
+        first, weights = next(stored, None), next((one for one in again if one.is_floating_point()), None)
         # Integer frames stay as they are: a module may rely on their dtype to know their range.
         if weights is not None and (
             tensor.is_floating_point() or tensor.dtype == require("torch", "torch").bool
         ):
             tensor = tensor.to(weights.dtype)
-        return tensor.to(stored[0].device) if stored else tensor
+        return tensor if first is None else tensor.to(first.device)
 
     def tensor(self, batch: Any) -> Any:
         return require("torch", "torch").as_tensor(
@@ -160,7 +160,10 @@ def _code(kind: type) -> list[Any]:
 def evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
     modes = [(part, part.training) for part in module.modules()]
     try:
-        module.eval()
+        if any(
+            training for _, training in modes
+        ):  # for a large module, setting every flag takes milliseconds
+            module.eval()
         yield
     finally:
         # Each submodule gets its own mode back, since a frozen batch norm inside a training net is common.
@@ -168,4 +171,4 @@ def evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
         for part, training in modes:
             if part.training != training:
                 part.train(training)
-            part.training = training
+                part.training = training

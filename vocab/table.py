@@ -71,6 +71,13 @@ class Table(Vocabulary):
         """The same table with another row as the instance."""
         return self._again(row, self._categorical)
 
+    def has_scope_of(self, other: Vocabulary) -> bool:
+        """Whether the two differ at most in their instance, so that a point is the same input in both."""
+        if not isinstance(other, Table) or other.data is not self.data:
+            return False
+        same_codes = np.array_equal(other._columns.points[:-1], self._columns.points[:-1])
+        return same_codes and np.array_equal(other.owners, self.owners) and other.limits() == self.limits()
+
     def with_categories(self, variables: Iterable[int]) -> Table:
         """The same table, in which these columns take only the values seen."""
         names = {self.columns[variable] for variable in set(variables) - set(self._categories)}

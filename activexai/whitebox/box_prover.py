@@ -25,6 +25,8 @@ Duels = list[tuple[int, int]]
 _MAX_CUBES, _CUBES_IN_ALL = 2_000, 4_000
 #: How many boxes a search may look at to widen an interval by one step.
 BOXES_TO_WIDEN = 50
+# An end stays where it is after this many such steps were too hard, since the steps left would be harder.
+_UNSETTLED_STEPS = 2
 
 
 class BoxProver(Exact):
@@ -94,24 +96,25 @@ class BoxProver(Exact):
         """Move one end of an interval as far as the proof holds. Each step proves only the part that it adds."""
         value, stops = float(self._distribution.centre[variable]), self._stops(variable, upwards)
         stops = stops[stops > value] if upwards else stops[stops < value][::-1]
-        reached, failed = -1, len(stops)
-        while failed - reached > 1:
+        reached, failed, unsettled = -1, len(stops), 0
+        while failed - reached > 1 and unsettled < _UNSETTLED_STEPS:
             # The far end first, since one side of an interval is often free; then outwards from the row.
             step = failed - 1 if failed == len(stops) else min((reached + failed) // 2, 2 * reached + 2)
             start = stops[reached] if reached >= 0 else value
             holds = self._holds(box.between(variable, *sorted((start, stops[step]))))
             reached, failed = (step, failed) if holds else (reached, step)
+            unsettled += holds is None
         end = value if reached < 0 else float(stops[reached])
         if reached < len(stops) - 1:
             end = tidy(end, value, self._vocabulary.kind(variable))
         return box.between(variable, *((box.low[variable], end) if upwards else (end, box.high[variable])))
 
-    def _holds(self, box: Box) -> bool:
+    def _holds(self, box: Box) -> bool | None:
         self._probe.budget.check_time()
         try:
             return self._search(box, self._goals(False), False) is None
         except Unknown:
-            return False
+            return None
 
     def _find(self, box: Box, *, outcome: bool) -> Point | None:
         self._probe.budget.check_time()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -17,7 +18,7 @@ from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import RouteTarget
 from activexai.oracles.targets import Target
 from activexai.oracles.torch_models import TorchModule
-from activexai.vocab import Grid, Vocabulary
+from activexai.vocab import Grid, Table, Vocabulary
 from activexai.vocab.cells import Cells
 from activexai.vocab.distribution import Point
 from activexai.whitebox.cnf.model import Input, ModelCNF, as_bits
@@ -31,7 +32,7 @@ from activexai.whitebox.planner import PlannerProver
 from activexai.whitebox.sat_prover import SatProver
 from activexai.whitebox.trees.leaves import Leaves, flatten
 from activexai.whitebox.trees.prover import TreeProver
-from activexai.whitebox.trees.readers import read_ensemble
+from activexai.whitebox.trees.readers import Ensemble, read_ensemble
 
 if TYPE_CHECKING:
     from activexai.whitebox.networks.network import Network
@@ -190,10 +191,20 @@ class WhiteBox:
         steps, model = last_step(oracle.model)
         form: Leaves | Network | None
         if (ensemble := read_ensemble(oracle, self.vocabulary, steps, model)) is not None:
-            form, self.vocabulary = flatten(ensemble), ensemble.features.vocabulary
+            form, self.vocabulary = _flattened(ensemble, oracle.readings), ensemble.features.vocabulary
         elif (form := read_estimator(oracle, self.vocabulary, steps, model)) is not None:
             self.vocabulary = form.inputs.vocabulary
         else:
             raise Unreadable(f"a {type(model).__name__} cannot be read")
         oracle.scored = False
         return form
+
+
+def _flattened(ensemble: Ensemble, readings: list[Leaves] | None) -> Leaves:
+    """The last reading serves for another row of the same table, unless that row widens the table's scope."""
+    table = ensemble.features.vocabulary
+    if readings is None or not isinstance(table, Table):
+        return flatten(ensemble)
+    if not (readings and table.has_scope_of(readings[0].cells.vocabulary)):
+        readings[:] = [flatten(ensemble)]
+    return replace(readings[0], cells=replace(readings[0].cells, vocabulary=table))

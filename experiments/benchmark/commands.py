@@ -14,10 +14,12 @@ import pandas as pd
 from PIL import Image
 from sklearn.ensemble import RandomForestClassifier
 
+from activexai.vocab import Grid
 from experiments.benchmark.measuring import ROOT, seconds
 from experiments.benchmark.questions import MODELS
 from experiments.common import print_table
 from experiments.metering import metered
+from experiments.routes import random_questions
 from experiments.tabular import coded
 
 REPEATS, TOYS = 3, "experiments.benchmark.toys"
@@ -35,15 +37,12 @@ def commands(data: Path, folder: Path) -> Iterator[tuple[str, list[object]]]:
         yield f"table, {size}", ["table", *given]
         yield "the same, from calls", ["table", *given, "--calls-only"]
         yield "the same, audit", ["audit", *given, "--features", *columns[:3]]
-    for name, ends in {
-        "room-32-32-4": ("2,2", "10,6", "6,4"),
-        "Berlin_1_256": ("20,130", "230,130", None),
-    }.items():
-        via = ["--via", ends[2]] if ends[2] else ["--max-cost", 260]
-        yield (
-            f"plan, {name}",
-            ["plan", data / f"maps/{name}.map", "--start", ends[0], "--goal", ends[1], *via],
-        )
+    for name in ("room-32-32-4", "Berlin_1_256"):
+        path = data / f"maps/{name}.map"
+        question = next(random_questions(Grid.read(path).blocked, on_route=True, seed=2))
+        cells = question.planner.plan(question.grid.blocked).cells
+        start, via, goal = ("{},{}".format(*cells[place]) for place in (0, len(cells) // 2, -1))
+        yield f"plan, {name}", ["plan", path, "--start", start, "--goal", goal, "--via", via]
     for side in (224, 2_240):
         Image.fromarray(rng.integers(256, size=(side, side, 3), dtype=np.uint8)).save(folder / f"{side}.png")
         yield f"image, {side:,} pixels square", ["image", f"{side}.png", "--model", f"{TOYS}:lit_corner"]
@@ -59,7 +58,7 @@ def commands(data: Path, folder: Path) -> Iterator[tuple[str, list[object]]]:
 
 
 def row(name: str, command: list[object], folder: Path) -> list[object]:
-    settings = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(ROOT)}}
+    settings = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}}
     runs = [metered(command, **settings) for _ in range(REPEATS)]
     whole = [seconds(median(run.seconds for run in runs)), f"{max(run.megabytes for run in runs):.0f}"]
     if "--json" not in command:
