@@ -14,6 +14,7 @@ from activexai.vocab.distribution import Point
 
 _EXTRA_LEAD_IN_DOUBT = 2
 _MOST_ASIDE = 10_000
+_ANSWERS_TO_CONFIRM = 6
 
 
 class Caller:
@@ -94,6 +95,16 @@ class Caller:
             self._repeat(new)
             if any(self._strayed(*self._tallies[key]) for key in new):
                 noise.revise()
+
+    def confirm(self, point: Point) -> None:
+        """Doubt an answer that is a proof by itself. A stray comes twice too often for one repeat to do."""
+        self.doubt(point[None])
+        if self.noise.noticed is None:
+            [key] = self._keys(point[None])
+            tally = self._tallies.setdefault(key, [self._memory[key]])
+            self._repeat([key] * int(min(_ANSWERS_TO_CONFIRM - len(tally), self.budget.calls_left)))
+            if any(self._strayed(tally[0], answer) for answer in tally):
+                self.noise.revise()
 
     def unsettle(self) -> None:
         """Once the model is known to be randomised, its earlier answers are only votes."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from activexai import Explainer
+from activexai import Explainer, Formula
 from activexai.vocab import Bits, Table
 from tests.helpers import Counted, all_rows, keeps
 
@@ -101,3 +101,13 @@ def test_a_stray_answer_for_the_instance_is_caught(width, question):
     result = getattr(Explainer(model, Bits(width, at=np.ones(width))), question)()
     assert result.label == (question == "why")
     assert result.evidence.kind == "tested"
+
+
+def test_a_stray_answer_that_comes_twice_refutes_no_formula():
+    results = [
+        Explainer(noisy(lambda rows: rows[:, 0], 0.2, 1000 + seed), Bits(30), seed=seed).validate(
+            Formula.variable(0)
+        )
+        for seed in range(60)
+    ]
+    assert all(result.holds for result in results)

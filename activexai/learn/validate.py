@@ -34,12 +34,12 @@ def validate(
         rows = probe.caller.recall()
         claimed, outcomes = formula(rows), probe.outcomes()
         if len(wrong := rows[(claimed != outcomes) & (claimed | (not implies))]):
-            probe.doubt(row := wrong[(wrong != probe.distribution.centre).sum(axis=1).argmin()])
+            probe.caller.confirm(row := wrong[(wrong != probe.distribution.centre).sum(axis=1).argmin()])
             return row, _REFUTED
         trial = TwoSides(formula, probe.surprises, probe.distribution, rng, tester.limit)
         sides = trial.only(True) if implies else trial.hunting()
         if not tester.test(sides, STRICT):
-            probe.doubt(trial.failures[0])
+            probe.caller.confirm(trial.failures[0])
             return trial.failures[0], _REFUTED
         if not both_outcomes and len(trial.sides) < 2:
             return None, tester.partial(NOTHING_CHANGED, sides)

@@ -130,7 +130,8 @@ def _changing_only(inquiry: Inquiry, probe: Probe, allowed: BoolArray) -> Point 
     with suppress(*STOPS):
         if len(found := (rows := distribution.draw(inquiry.rng, _DRAWS))[~probe(rows)]):
             probe.doubt(found[0], distribution.centre)
-            return shrunk(~probe, found[0])
+            probe.caller.confirm(row := shrunk(~probe, found[0]))
+            return row
     return None
 
 

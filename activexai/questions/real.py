@@ -95,7 +95,7 @@ def validate(
         if len(
             wrong := np.flatnonzero(population.known & (true != population.outcomes) & (true | (not implies)))
         ):
-            probe.doubt(row := population.rows[wrong[0]])
+            probe.caller.confirm(row := population.rows[wrong[0]])
             evidence = Evidence("proved", CONFIRMED)
     except STOPS as stop:
         evidence = population.tester.partial(stop_reason(stop))

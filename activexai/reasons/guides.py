@@ -37,7 +37,8 @@ class Guide(ABC):
         probe, centre = self._probe, self._probe.distribution.centre
         if not probe.holds(row := np.where(self._allowed, centre, counterexample)):
             probe.doubt(row)
-            raise Obstructed(shrunk(~probe, row))
+            probe.caller.confirm(row := shrunk(~probe, row))
+            raise Obstructed(row)
         return self._chosen(counterexample, kept)
 
     def weakest_first(self, kept: BoolArray) -> IndexArray:
