@@ -6,7 +6,7 @@ import pytest
 from activexai import Explainer, Formula
 from activexai.learn import trial
 from activexai.learn.sides import TwoSides
-from activexai.vocab import Bits, Concepts, Table
+from activexai.vocab import Bits, Concepts, Ranges, Table
 
 
 def anchor(conditions, width):
@@ -81,3 +81,12 @@ def test_retries_do_not_pass_a_rule_that_lacks_a_quarter_of_its_outcome():
     concepts = Concepts.over(np.arange(6000), lambda numbers: scores[numbers])
     rules = [Explainer(labels.__getitem__, concepts, seed=seed).rule() for seed in range(60)]
     assert sum(rule.evidence.kind == "tested" for rule in rules) <= 7
+
+
+def test_a_claimed_interval_of_a_range_is_put_to_the_test():
+    explainer = Explainer(lambda rows: rows[:, 0] > 0.4, Ranges(np.full(12, 0.5), 0, 1))
+    assert explainer.audit(anchor({0: "x0 > 0.45"}, 12)).verdict == "minimal"
+    audit = explainer.audit(anchor({0: "x0 > 0.10"}, 12))
+    assert audit.verdict == "incorrect"
+    assert 0.1 < audit.counterexample[0] <= 0.4
+    assert audit.precision < 0.8

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.diagram import Diagram
 from activexai.logic.formula import BoolArray, Formula, IndexArray
+from activexai.vocab.box import Box
 
 #: One value for each variable, or a batch of them: bits, or for tables and ranges, numbers and codes.
 Point = NDArray[Any]
@@ -82,6 +83,10 @@ class Distribution:
 
     def keeping(self, kept: BoolArray) -> Self:
         return replace(self, free=self.free & ~kept)
+
+    def within(self, box: Box) -> Self:
+        """The same, where the kept variables move within a box. Bits have nowhere to move."""
+        return self
 
     def draw(self, rng: np.random.Generator, count: int) -> Point:
         return self.draw_at(rng, rng.choice(self.rates, count))

@@ -1,10 +1,9 @@
 """Draws that take their values from real rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class Donors(Distribution):
     possible: Callable[[Point], BoolArray] | None = field(default=None, kw_only=True)
     box: Box | None = field(default=None, kw_only=True)
 
-    def within(self, box: Box) -> Donors:
+    def within(self, box: Box) -> Self:
         return replace(self, box=box)
 
     def draw(self, rng: np.random.Generator, count: int) -> Point:

@@ -1,8 +1,8 @@
 """Numbers that are each free within a range, such as pixels within ±ε."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,10 @@ class Corners(Distribution):
 
     low: Point = field(kw_only=True)
     high: Point = field(kw_only=True)
+
+    def within(self, box: Box) -> Self:
+        low, high = np.where(self.free, self.low, box.low), np.where(self.free, self.high, box.high)
+        return replace(self, free=low < high, low=low, high=high)
 
     def draw(self, rng: np.random.Generator, count: int) -> Point:
         ends = np.where(rng.random((count, len(self.centre))) < 0.5, self.low, self.high)

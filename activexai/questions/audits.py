@@ -24,7 +24,6 @@ from activexai.results import Audit, Dependence, Why
 from activexai.vocab import Table
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
-from activexai.vocab.donors import Donors
 from activexai.whitebox.exact import Exact
 
 _DRAWS, _DRAWS_IF_READ = 60, 400
@@ -137,7 +136,7 @@ def _changing_only(inquiry: Inquiry, probe: Probe, allowed: BoolArray) -> Point 
 
 def _precision(inquiry: Inquiry, probe: Probe, claimed: BoolArray, ranges: Box | None) -> float | None:
     distribution = probe.distribution.keeping(claimed)
-    if ranges is not None and isinstance(distribution, Donors):
+    if ranges is not None:
         distribution = distribution.within(ranges)
     rows = distribution.independent(inquiry.rng, _DRAWS_IF_READ if inquiry.white_box.complete else _DRAWS)
     return float(1 - probe.surprises(rows).mean()) if len(rows) else None

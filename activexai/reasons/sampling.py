@@ -16,7 +16,6 @@ from activexai.oracles.budget import Stopped
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Checker, Unknown
 from activexai.vocab import Distribution
-from activexai.vocab.donors import Donors
 
 _MAX_CAUSES = 256
 _RECENT_FAILURES = 2
@@ -120,7 +119,7 @@ class Sampling(Checker):
 
     def _side(self, kept: BoolArray) -> Side:
         distribution = self._distribution.keeping(kept)
-        if self.ranges is not None and isinstance(distribution, Donors):
+        if self.ranges is not None:
             distribution = distribution.within(self.ranges)
         return self._sides.setdefault(self._key(kept), self._new_side(distribution))
 
