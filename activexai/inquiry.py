@@ -30,6 +30,8 @@ Found = TypeVar("Found")
 
 NEEDS_PROOF = "needs a model that can be read, or at most 8 variables and the calls for all their values"
 _QUESTIONS_KEPT = 20
+#: With the bare seed, draws of bits would be the very rows that a user drew with that seed, to train on.
+_OWN_STREAM = 0xAC71FE
 _CUT_SHORT = "It was interrupted, so some remarks may be missing."
 
 
@@ -41,7 +43,7 @@ def was_interrupted(result: Result) -> bool:
 class Inquiry:
     def __init__(self, aim: Aim, white_box: WhiteBox, error: float, confidence: float, seed: int) -> None:
         self.aim, self.white_box, self.vocabulary = aim, white_box, white_box.vocabulary
-        self.rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng([seed, _OWN_STREAM])
         self.error, self.confidence = error, confidence
         #: What the current question's result should mention.
         self.notes: list[str] = []

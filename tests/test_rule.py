@@ -121,3 +121,9 @@ def test_the_seed_fixes_the_answer():
         Explainer(lambda b: b[:, :30].sum(axis=1) > 15, Bits(60), seed=7).rule() for _ in range(2)
     )
     assert (first.formula, first.calls) == (second.formula, second.calls)
+
+
+def test_draws_are_not_the_data_that_a_user_made_with_the_same_seed():
+    training = np.random.default_rng(0).random((1000, 40)) < 0.5
+    Explainer(model := Counted(x[0]), Bits(40, at=np.zeros(40)), seed=0).why()
+    assert not set(map(bytes, training)) & set(map(bytes, np.vstack(model.batches)))
