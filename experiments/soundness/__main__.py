@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from activexai.whitebox.exact import Unreadable
 from experiments.common import print_table
 from experiments.soundness import estimators, logic, networks
 from experiments.soundness.claims import Claim, claims
@@ -58,6 +59,8 @@ def verdicts(family: str, seed: int) -> Iterator[tuple[str, str]]:
                 yield "wrong", f"{found}\n{result}"
             else:
                 yield "proved", ""
+    except Unreadable:
+        yield "unproved", ""
     except Exception:
         yield "failed", traceback.format_exc()
 

@@ -106,7 +106,9 @@ def over_tiles(rng: Generator) -> Case:
         body(clips)  # gives batch norms their statistics
         module = nn.Sequential(body, dense(rng, body.eval()(clips).numpy(), 0, "relu").float())
     tiles = VideoTiles(clip, tiles=shape, fill=0)
-    return Case(module, tiles, axes, np.ones(count), batch, decode, predictor(module), rng, binary=True)
+    parts = axes, np.ones(count), batch, decode, predictor(module), rng
+    # A network that is not read may be explained under another fill.
+    return Case(module, tiles, *parts, binary=True, options={"white_box": True})
 
 
 def _body(rng: Generator) -> list[nn.Module]:
