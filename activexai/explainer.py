@@ -39,6 +39,8 @@ from activexai.whitebox.reading import WhiteBox, WhiteBoxOption
 if TYPE_CHECKING:
     from activexai.compiled import Compiled
 
+_SMALLEST_ERROR = 1e-9
+
 
 class Explainer:
     """Answers questions about a model's decisions, in a vocabulary's words.
@@ -80,6 +82,8 @@ class Explainer:
         for name, share in (("error", error), ("confidence", confidence)):
             if not 0 < share < 1:
                 raise ValueError(f"{name} must be between 0 and 1, not {share}")
+        if error < _SMALLEST_ERROR:
+            raise ValueError(f"error must be at least {_SMALLEST_ERROR:g}, since a test takes over 1 / error calls")
         if seed < 0:
             raise ValueError(f"seed must be 0 or more, not {seed}")
         if noisy and white_box not in ("auto", False):

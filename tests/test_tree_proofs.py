@@ -200,7 +200,7 @@ def test_out_of_budget_a_why_is_still_sound():
 
 
 @pytest.mark.parametrize(
-    ("model", "name"), [(SVC(), "SVC"), (make_pipeline(PCA(), DecisionTreeClassifier()), "PCA")]
+    ("model", "name"), [(SVC(), "SVC"), (make_pipeline(PCA(), LogisticRegression()), "PCA")]
 )
 def test_what_cannot_be_read_is_named_or_tested(model, name):
     data = np.random.default_rng(0).normal(size=(400, 4))

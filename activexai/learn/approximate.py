@@ -51,13 +51,18 @@ def approximate(
     held_out = held_out & (len(np.unique(labels[held_out])) == len(np.unique(labels[~held_out])) == 2)
     cost = false_cost or np.sqrt(weights[rare].sum() / weights[~rare].sum())
     growing = sample.where(~held_out)
-    gains = (weights * np.where(rare, 1, cost) / weights[rare].sum())[~held_out]
+    every_gain = weights * np.where(rare, 1, cost) / weights[rare].sum()
+    gains = every_gain[~held_out]
     candidates = [
+        *_thresholds(sample, every_gain, 1),  # one literal is too little to fit noise, so it may see every row
         *_thresholds(growing, gains, max_size),
         *_greedy_terms(growing, gains, max_size),
         *(~formula for formula in _greedy_terms(~growing, gains, max_size)),
     ]
     judging = np.where(held_out, _HELD_OUT_WEIGHT, 1) * weights
+
+    # In a small sample, one lucky held-out row must not pay for a long formula.
+    price = max(_PRICES.literal, np.median(weights[rare]) / judging[rare].sum())
 
     def worth(formula: Formula) -> float:
         values = sample.values(formula)
@@ -66,7 +71,7 @@ def approximate(
         right = values == labels
         found, extra, whole = (judging[rows].sum() for rows in (rare & right, ~rare & ~right, rare))
         share = (found - false_cost * extra) / whole if false_cost else found / (whole + extra)
-        return float(share - _PRICES.literal * formula.size)
+        return float(share - price * formula.size)
 
     return max([constant(False), *candidates], key=worth)
 

@@ -35,6 +35,8 @@ _OVERSIZE_ROUNDS = 4
 _APPROXIMATE_ROUNDS = 8
 # Up to this many variables, an approximate formula may use any of them, witness or not.
 _FEW_VARIABLES = 64
+# Beyond that, a ⇒ rule chooses among this many relevant variables for each literal.
+_CHOICE = 3
 # The steps of a binary search resemble each other and crowd the boundary, so they count for little.
 _SEARCH_STEP_WEIGHT = 0.05
 WANTED_COVERAGE = 0.9
@@ -229,6 +231,10 @@ class RuleLearner:
                 if formula is None
                 else self._with_coverage(self._on_trial(formula), self._prover.proof())
             )
+        distribution = self._distribution
+        if distribution.free.sum() > _FEW_VARIABLES and not (distribution.sparse or distribution.spread):
+            # The variables found first are scattered over the causes, and a term needs all of one's.
+            self._relevance.settle(_CHOICE * self._max_size)
         for attempt in range(_APPROXIMATE_ROUNDS):
             self._budget.check_reserve()
             trial = self._on_trial(self._best_readable(caution=2**attempt))
