@@ -83,7 +83,9 @@ class Explainer:
             if not 0 < share < 1:
                 raise ValueError(f"{name} must be between 0 and 1, not {share}")
         if error < _SMALLEST_ERROR:
-            raise ValueError(f"error must be at least {_SMALLEST_ERROR:g}, since a test takes over 1 / error calls")
+            raise ValueError(
+                f"error must be at least {_SMALLEST_ERROR:g}, since a test takes over 1 / error calls"
+            )
         if seed < 0:
             raise ValueError(f"seed must be 0 or more, not {seed}")
         if noisy and white_box not in ("auto", False):

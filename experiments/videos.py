@@ -1,6 +1,8 @@
 """X-CLIP on real clips: why, why not and a rule, beside the published method."""
 
+import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +22,23 @@ CLIPS = {
 BASELINE_SAMPLES, BASELINE_MAX_CALLS = 60, 250
 
 
-def reasons_row(path: Path, model: HuggingFaceVideo, seed: int) -> list[object]:
+class Timed(HuggingFaceVideo):
+    """It adds up the time in the network itself. Preprocessing counts as ours."""
+
+    seconds = 0.0
+
+    def forward(self, tensor: Any) -> Any:
+        started = time.perf_counter()
+        scores = super().forward(tensor)
+        self.seconds += time.perf_counter() - started
+        return scores
+
+
+def reasons_row(path: Path, model: Timed, seed: int) -> list[object]:
+    started, model.seconds = time.perf_counter(), 0.0
     explainer = Explainer(model, VideoTiles(path), seed=seed, progress=False)
     why, why_not = explainer.why(), explainer.why_not(CLIPS[path.name][1])
+    outside = 1 - model.seconds / (time.perf_counter() - started)
     assert why_not.input is not None
     assert model.labels is not None
     confirmed = model.labels[int(model(why_not.input[None]).argmax())] == why_not.label != why.label
@@ -32,6 +48,7 @@ def reasons_row(path: Path, model: HuggingFaceVideo, seed: int) -> list[object]:
         f"{len(why.variables)}, {why.evidence.kind}",
         f"{len(why_not.variables)}, {'confirmed' if confirmed else 'NOT CONFIRMED'}",
         f"{why.calls} + {why_not.calls} = {why.calls + why_not.calls}",
+        f"{outside:.1%}",
     ]
 
 
@@ -60,11 +77,11 @@ def rule_row(path: Path, model: HuggingFaceVideo) -> list[object]:
 
 def main() -> None:
     chosen = options(__doc__, seeds=3, data=True)
-    models = {
-        chosen.data / "clips" / name: HuggingFaceVideo(labels=labels) for name, (labels, _) in CLIPS.items()
-    }
+    models = {chosen.data / "clips" / name: Timed(labels=labels) for name, (labels, _) in CLIPS.items()}
     rows = (reasons_row(path, model, seed) for seed in range(chosen.seeds) for path, model in models.items())
-    print_table(["clip", "seed", "why: tiles", "why not: tiles hidden", "calls"], rows)
+    print_table(
+        ["clip", "seed", "why: tiles", "why not: tiles hidden", "calls", "time outside the network"], rows
+    )
     header = ["clip", "⇒ rule: literals", "coverage", "calls", "published method"]
     print_table(header, (rule_row(path, model) for path, model in models.items()))
 
