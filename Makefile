@@ -7,7 +7,7 @@ demo: .venv/.core
 	$(BIN)/activexai demo --out demo.png
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -8,9 +8,9 @@ import numpy as np
 
 from activexai.evidence import Evidence
 from activexai.logic.formula import IndexArray, Literal, all_of
-from activexai.logic.words import capital, listing
+from activexai.logic.words import capital
 from activexai.oracles.targets import find_label
-from activexai.phrases import Phrases
+from activexai.phrases import Phrases, because, listed
 from activexai.results import Why, WhyNot
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
@@ -90,9 +90,7 @@ class Compiled:
         formula = all_of(
             Literal(v, not self._binary or bool(point[v]), self._vocabulary.wording(v)) for v in kept
         )
-        because = (
-            f" because {listing(list(map(str, conditions))) or formula}" if kept else ", for every input"
-        )
+        said = (listed(conditions) or formula) if kept else None
         return Why(
             label=label,
             formula=formula,
@@ -101,7 +99,7 @@ class Compiled:
             conditions=conditions,
             within=self._limits,
             **self._common(
-                self._clause(label) + because,
+                because(self._clause(label), said, proved=True),
                 self._vocabulary.reported(kept),
                 0,
                 time.perf_counter() - started,

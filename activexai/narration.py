@@ -17,7 +17,7 @@ from activexai.logic.words import capital, counted, listing, names
 from activexai.oracles.probe import Probe
 from activexai.oracles.route_targets import NO_ROUTE
 from activexai.oracles.targets import Label, quoted
-from activexai.phrases import Phrases, listed
+from activexai.phrases import Phrases, because, listed
 from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
 from activexai.results import Relevant, Rule, Validation, Why, WhyNot
@@ -128,12 +128,8 @@ class Narrator(Phrases):
         outcome, proved = self._probe.claim, reason.evidence.kind == "proved"
         if (remark := self._probe.target.remark(answer)) is not None:
             self._notes.append(f"{capital(remark)}.")
-        if variables:
-            sentence = (
-                f"{outcome} because {listed(conditions) or self.phrase(self._own, variables, reason.blocks)}"
-            )
-        else:
-            sentence = f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"
+        said = (listed(conditions) or self.phrase(self._own, variables, reason.blocks)) if variables else None
+        sentence = because(outcome, said, proved=proved)
         return Why(
             label=self._probe.target.label(answer),
             formula=formula,

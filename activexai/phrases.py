@@ -1,6 +1,6 @@
 """Variables and their values, in a vocabulary's words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -61,6 +61,14 @@ class Phrases:
         )
 
 
-def listed(conditions: tuple[Condition, ...]) -> str:
-    shown = conditions if len(conditions) <= _PARTS_LISTED else conditions[: _PARTS_LISTED // 2]
-    return listing([*map(str, shown), *[f"{len(conditions) - len(shown):,} more"] * (shown != conditions)])
+def listed(parts: Sequence[object]) -> str:
+    """A long list is cut short."""
+    shown = parts if len(parts) <= _PARTS_LISTED else parts[: _PARTS_LISTED // 2]
+    return listing([*map(str, shown), *[f"{len(parts) - len(shown):,} more"] * (len(shown) < len(parts))])
+
+
+def because(outcome: str, reason: object, *, proved: bool) -> str:
+    """A why's sentence. `reason` is `None` where it has no variables."""
+    if reason is not None:
+        return f"{outcome} because {reason}"
+    return f"{outcome}, for every input" if proved else f"{outcome}, and no reason was found"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from activexai.evidence import Evidence
 from activexai.logic.formula import TRUE, Formula
 from activexai.logic.words import counted
-from activexai.vocab.conditions import Condition
+from activexai.vocab.conditions import Condition, as_bits
 from activexai.vocab.scenes import Exhibit, Scene
 
 if TYPE_CHECKING:
@@ -93,9 +93,7 @@ class Rule(Result):
         """The formula's value on each row of a table. For other vocabularies, the rows are bits."""
         if not self.formula.size:
             return np.full(len(rows), self.formula == TRUE)
-        return self.formula(
-            np.column_stack([test(rows) for test in self.conditions]) if self.conditions else rows
-        )
+        return self.formula(as_bits(self.conditions, rows) if self.conditions else rows)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

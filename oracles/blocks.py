@@ -62,6 +62,9 @@ class BlockCaller(Caller):
     def doubt(self, points: Point) -> None:
         self._tiles.doubt(self.vocabulary.spread(points))
 
+    def confirm(self, point: Point) -> None:
+        self._tiles.confirm(self.vocabulary.spread(point))
+
     def remembered(self) -> list[Answer]:
         self._absorb()
         return super().remembered()

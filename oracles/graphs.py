@@ -10,7 +10,7 @@ import numpy as np
 
 from activexai.logic.formula import BoolArray, IndexArray
 from activexai.oracles.base import Answer, Function, Oracle, checked
-from activexai.oracles.route_targets import NO_ROUTE
+from activexai.oracles.route_targets import NO_ROUTE, AboutRoute
 from activexai.oracles.targets import Target
 from activexai.vocab import Edges, Vocabulary
 
@@ -100,26 +100,17 @@ class ShortestPath(GraphPlanner):
         return vocabulary
 
 
-class GraphTarget(Target):
+class GraphTarget(AboutRoute):
     def __init__(
         self, test: Callable[[Nodes], bool], when_false: str, when_true: str, via: Nodes = ()
     ) -> None:
-        self._test, self._clauses, self.via = test, (when_false, when_true), via
-        self._both_ways = False
+        super().__init__(test, when_false, when_true)
+        self.via, self._both_ways = via, False
 
     def holds(self, answer: Answer) -> bool:
         if not isinstance(route := answer.output, tuple | None):
             raise ValueError(f"this target is about a list of the graph's nodes, not {route!r:.60}")
         return route is not None and (self._test(route) or (self._both_ways and self._test(route[::-1])))
-
-    def describe(self, value: bool) -> str:
-        return self._clauses[value]
-
-    def label(self, answer: Answer) -> bool | str:
-        return NO_ROUTE if answer.output is None else self.holds(answer)
-
-    def report(self, answer: Answer) -> str:
-        return f"there is {NO_ROUTE}" if answer.output is None else super().report(answer)
 
     def adapt(self, oracle: Oracle, vocabulary: Vocabulary) -> Oracle:
         if not (isinstance(oracle, GraphFunction) and isinstance(vocabulary, Edges)):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from activexai.oracles.astar import AStar
 from activexai.oracles.base import Answer, Oracle
@@ -18,20 +19,11 @@ _PASSING = {
 }
 
 
-class RouteTarget(Target):
-    """`paths` says which routes count: the planner's "chosen" one, or "some" or "every" shortest one."""
+class AboutRoute(Target):
+    """On a map or a graph. `test` gets a route."""
 
-    def __init__(
-        self,
-        test: Callable[[Route], bool],
-        when_false: str,
-        when_true: str,
-        *,
-        paths: str = "some",
-        cost_limit: float = math.inf,
-    ) -> None:
+    def __init__(self, test: Callable[[Any], bool], when_false: str, when_true: str) -> None:
         self._test, self._clauses = test, (when_false, when_true)
-        self.paths, self.cost_limit = paths, cost_limit
 
     def holds(self, answer: Answer) -> bool:
         return answer.output is not None and self._test(answer.output)
@@ -43,9 +35,20 @@ class RouteTarget(Target):
         return NO_ROUTE if answer.output is None else self.holds(answer)
 
     def report(self, answer: Answer) -> str:
-        if answer.output is None:
-            return f"there is {NO_ROUTE}"
-        return f"{super().report(answer)} (cost {answer.output.cost:.4g})"
+        return f"there is {NO_ROUTE}" if answer.output is None else super().report(answer)
+
+
+class RouteTarget(AboutRoute):
+    """`paths` says which routes count: the planner's "chosen" one, or "some" or "every" shortest one."""
+
+    def __init__(
+        self, test: Callable[[Route], bool], *clauses: str, paths: str = "some", cost_limit: float = math.inf
+    ) -> None:
+        super().__init__(test, *clauses)
+        self.paths, self.cost_limit = paths, cost_limit
+
+    def report(self, answer: Answer) -> str:
+        return super().report(answer) + ("" if answer.output is None else f" (cost {answer.output.cost:.4g})")
 
     def adapt(self, oracle: Oracle, vocabulary: Vocabulary) -> Oracle:
         if not isinstance(oracle, RouteOracle):

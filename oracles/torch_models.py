@@ -158,7 +158,9 @@ def _code(kind: type) -> list[Any]:
 
 @contextmanager
 def evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
-    modes = [(part, part.training) for part in module.modules()]
+    # A frozen module has no mode, and an exported one keeps the mode that it was exported in.
+    fixed = not hasattr(module, "training") or hasattr(module, "range_constraints")
+    modes = [] if fixed else [(part, part.training) for part in module.modules()]
     try:
         if any(
             training for _, training in modes

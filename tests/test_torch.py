@@ -5,7 +5,7 @@ import transformers
 
 from activexai import Explainer
 from activexai.oracles import HuggingFaceVideo, TorchVideo
-from activexai.vocab import Bits, VideoTiles
+from activexai.vocab import Bits, Ranges, VideoTiles
 from tests.helpers import bright_clip
 
 
@@ -120,3 +120,18 @@ def test_no_answer_relies_on_a_tile_being_unseen():
     explainer = Explainer(model, VideoTiles(clip, tiles=(2, 2, 2)))
     assert explainer.why_not(1).label == model(explainer.why_not(1).input[None]).argmax()
     assert explainer.vocabulary.never_seen == ()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("form", ["frozen", "exported"])
+def test_modules_without_a_mode(form):
+    module = torch.nn.Linear(12, 2).eval()
+    with torch.no_grad():
+        module.weight.zero_()[1, 3], module.bias[:] = 1, torch.tensor([0.5, 0])
+    if form == "frozen":
+        module = torch.jit.freeze(torch.jit.script(module))
+    else:
+        module = torch.export.export(
+            module, (torch.zeros(2, 12),), dynamic_shapes=[{0: torch.export.Dim.AUTO}]
+        ).module()
+    assert Explainer(module, Ranges(np.ones(12, np.float32), 0, 1), white_box=False).why().variables == (3,)

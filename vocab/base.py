@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from activexai.logic.formula import IndexArray, Wording
+from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.vocab.box import Box
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Distribution, Point
@@ -85,9 +85,17 @@ class Vocabulary(ABC):
         """The variables' values at a point, or at each of a batch."""
         return points
 
+    def possible(self, points: Point) -> BoolArray:
+        """Which points meet the constraints."""
+        return np.ones(len(points), bool)
+
     def as_asked(self, points: Point) -> Point:
         """The points, with the instance in place of any that is impossible."""
-        return points
+        return (
+            np.where(self.possible(points)[:, None], points, self.distribution.centre)
+            if self.constraints
+            else points
+        )
 
     def reported(self, variables: Iterable[int], changed: Point | None = None) -> IndexArray:
         """The indices that a result gives for these variables, which are kept or else as in `changed`."""
@@ -154,3 +162,15 @@ class Vocabulary(ABC):
             k: v for k, v in own if not isinstance(getattr(kind, k, None), cached_property)
         } | changes
         return other
+
+
+def hiding_scope(parts: str, *, drawn: bool) -> str:
+    return f"{parts}, kept at a rate drawn from 0 to 1" if drawn else f"every way to hide {parts}"
+
+
+def distinct_names(names: Iterable[Any] | None, count: int, stem: str) -> list[str]:
+    """The user's names for the variables, or else numbered ones."""
+    texts = [f"{stem}{index}" for index in range(count)] if names is None else list(map(str, names))
+    if not len(texts) == len(set(texts)) == count:
+        raise ValueError(f"`names` must be {count} different names")
+    return texts

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, Wording
 from activexai.logic.limits import VARIABLES
-from activexai.vocab.base import Vocabulary
+from activexai.vocab.base import Vocabulary, distinct_names
 from activexai.vocab.distribution import Distribution
 
 
@@ -22,9 +22,7 @@ class Bits(Vocabulary):
         centre = np.zeros(n, bool) if at is None else np.asarray(at)
         if centre.shape != (n,) or not np.isin(centre, (0, 1)).all():
             raise ValueError(f"`at` must be {n} values, each 0 or 1")
-        self.names = None if names is None else [str(name) for name in names]
-        if self.names is not None and not len(self.names) == len(set(self.names)) == n:
-            raise ValueError(f"`names` must be {n} different names")
+        self.names = None if names is None else distinct_names(names, n, "x")
         self.has_instance = at is not None
         self.distribution = Distribution(centre.astype(bool), np.ones(n, bool), np.array([0.5]))
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, Wording
-from activexai.vocab.base import Vocabulary
+from activexai.vocab.base import Vocabulary, distinct_names
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.examples import Examples
 
@@ -32,7 +32,7 @@ class Concepts(Vocabulary):
     ) -> None:
         self._columns = getattr(scores, "columns", None)
         values = _matrix(scores)
-        self._names = _names(self._columns if names is None else names, values.shape[1])
+        self._names = distinct_names(self._columns if names is None else names, values.shape[1], "c")
         if at is not None:
             if isinstance(at, Mapping) or (hasattr(at, "iloc") and self._columns is not None):
                 if absent := [name for name in self._names if name not in at]:
@@ -108,7 +108,9 @@ class Described(Examples):
             scores = [row for batch in batches for row in _matrix(concepts(batch))]
         if len(bits := _matrix(scores) > threshold) != total:
             raise ValueError(f"the concept model gave {len(bits):,} rows of scores for {total:,} inputs")
-        super().__init__(bits, [Wording(name) for name in _names(names, bits.shape[1])], count, at)
+        super().__init__(
+            bits, [Wording(name) for name in distinct_names(names, bits.shape[1], "c")], count, at
+        )
 
     def examples(self, numbers: list[int]) -> Any:
         if isinstance(self._inputs, list):
@@ -129,13 +131,6 @@ def _matrix(scores: Any) -> NDArray[Any]:
     ):
         raise ValueError("concept scores must be finite numbers or Booleans, one for each input and concept")
     return values
-
-
-def _names(names: Any, count: int) -> list[str]:
-    names = [f"c{index}" for index in range(count)] if names is None else list(map(str, names))
-    if not len(names) == len(set(names)) == count:
-        raise ValueError(f"`names` must be {count} different names")
-    return list(names)
 
 
 def _position(at: Any, count: int) -> int:

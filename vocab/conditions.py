@@ -3,13 +3,14 @@
 import hashlib
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, Literal, Wording
 from activexai.vocab.one_hot import NO_DUMMY
 
 #: A saved result lists a column's categories in full only up to this many.
@@ -74,6 +75,10 @@ class Condition:
             )
         return met
 
+    def literal(self, index: int) -> Literal:
+        """As variable `index` of a formula."""
+        return Literal(index, True, Wording(str(self), clauses=(f"not {self}", str(self))))
+
     def numbers(self, rows: Any) -> Any:
         """Its column of the rows, with NaN for a missing value."""
         column = _column(rows, self.column)
@@ -113,6 +118,11 @@ class Condition:
         else:
             text = f"{self.name} is {low}" if low == high else f"{low} {below} {self.name} ≤ {high}"
         return f"{text} or missing" if self.missing else text
+
+
+def as_bits(conditions: Sequence[Condition], rows: Any) -> BoolArray:
+    """What a formula over the conditions takes: a column for each."""
+    return np.column_stack([condition(rows) for condition in conditions])
 
 
 def _digest(text: str) -> str:

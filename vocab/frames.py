@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.formula import BoolArray, Wording
 from activexai.logic.limits import FRAMES
-from activexai.vocab.base import Vocabulary
+from activexai.vocab.base import Vocabulary, hiding_scope
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.fills import fill_name
 
@@ -36,5 +36,4 @@ class Frames(Vocabulary):
         return Wording(f"frame {index}", ("hidden", "shown"))
 
     def scope(self, *, drawn: bool) -> str:
-        frames = f"{len(self)} frames with {self._fill_name}"
-        return f"{frames}, kept at a rate drawn from 0 to 1" if drawn else f"every way to hide {frames}"
+        return hiding_scope(f"{len(self)} frames with {self._fill_name}", drawn=drawn)

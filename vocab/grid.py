@@ -1,10 +1,9 @@
-"""Occupancy grids, and the Moving AI map format."""
+"""Occupancy grids, by the cell or by named regions."""
 
 from __future__ import annotations
 
 import operator
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,15 +13,15 @@ from numpy.typing import ArrayLike
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.limits import CELLS
+from activexai.logic.words import counted
 from activexai.text_files import read_text
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.layouts import nested_blocks
+from activexai.vocab.map_files import parse_map
 from activexai.vocab.scenes import MapScene
 
 Cell = tuple[int, int]
-
-_FREE, _BLOCKED = ".GS", "@OTW"
 
 
 def as_cell(cell: Sequence[int], role: str) -> Cell:
@@ -48,8 +47,6 @@ class Grid(Vocabulary):
     by_cell = True
 
     def __new__(cls, *_: Any, regions: Any = None, **__: Any) -> Grid:
-        from activexai.vocab.regions import Regions
-
         return super().__new__(cls if regions is None else Regions)
 
     def __init__(
@@ -123,22 +120,66 @@ class Grid(Vocabulary):
         return MapScene(self.blocked)
 
 
-def parse_map(text: str) -> BoolArray:
-    """The blocked cells of a map in Moving AI's format."""
-    header, *body = re.split(r"(?<![^\r\n])[ \t]*MAP[ \t]*(?![^\r\n])", text.upper(), maxsplit=1)
-    lines = (line.split() for line in header.splitlines())
-    sizes = {words[0]: words[1] for words in lines if len(words) == 2 and words[1].isdecimal()}
-    if not body or not {"HEIGHT", "WIDTH"} <= set(sizes):
-        raise ValueError("not a Moving AI map: it needs the lines 'height H', 'width W' and 'map'")
-    height, width = int(sizes["HEIGHT"]), int(sizes["WIDTH"])
-    CELLS.check(height * width, "the map")
-    rows = body[0].split()
-    if len(rows) != height:
-        raise ValueError(f"the header says height {height}, but there are {len(rows)} rows")
-    for y, row in enumerate(rows):
-        if len(row) != width:
-            raise ValueError(f"the header says width {width}, but row y={y} has {len(row)} cells")
-        if unknown := set(row) - set(_FREE + _BLOCKED):
-            raise ValueError(f"row y={y} has the unknown terrain {min(unknown)!r}")
-    codes = np.frombuffer("".join(rows).encode(), np.uint8).reshape(height, width)
-    return np.isin(codes, list(_BLOCKED.encode()))
+class Regions(Grid):
+    """What `Grid(blocked, regions=...)` gives: a variable says that a region is blocked, and all else stays."""
+
+    noun = "region"
+    separable = False
+    by_cell = False
+
+    def __init__(
+        self,
+        blocked: ArrayLike,
+        *,
+        regions: Mapping[str, Any],
+        fixed: Iterable[Sequence[int]] = (),
+        flip: float | None = None,
+        refine: bool = False,
+    ) -> None:
+        super().__init__(blocked, fixed=fixed, flip=0.5 if flip is None else flip)
+        if refine or not regions:
+            raise ValueError("regions must name one region or more, and cannot be refined")
+        self._names = list(map(str, regions))
+        self._cells = [self._cells_of(name, region) for name, region in regions.items()]
+        centre = np.array([self.blocked.flat[cells].all() for cells in self._cells])
+        self._floor = self.blocked.ravel().copy()
+        self._floor[np.concatenate(self._cells)] = False
+        # Where a free region overlaps a blocked one, the cells they share are the blocked one's doing.
+        if len(odd := np.flatnonzero(self.inputs(centre[None])[0] != self.blocked)):
+            name = next(name for name, cells in zip(self._names, self._cells, strict=True) if odd[0] in cells)
+            raise ValueError(
+                f"the region {name!r} is partly blocked, at {self.cell(odd[0])}; leave that cell out"
+            )
+        self.distribution = Distribution.near(centre, np.ones(len(centre), bool), self.flip)
+
+    def inputs(self, bits: BoolArray) -> BoolArray:
+        maps = np.repeat(self._floor[None], len(bits), axis=0)
+        for present, cells in zip(bits.T, self._cells, strict=True):
+            maps[np.ix_(present, cells)] = True
+        return maps.reshape(len(bits), self.height, self.width)
+
+    def neighbours(self, index: int) -> IndexArray:
+        return np.empty(0, np.intp)
+
+    def wording(self, index: int) -> Wording:
+        return Wording(self._names[index], ("free", "blocked"))
+
+    def scope(self, *, drawn: bool) -> str:
+        if drawn:
+            return f"maps where each region {self.distribution.flipping()}"
+        return f"this map, with every way to block {counted(len(self), 'region')}"
+
+    def scene(self, changed: BoolArray | None) -> MapScene:
+        return MapScene(self.blocked, regions=tuple(self._cells))
+
+    def _cells_of(self, name: str, region: Any) -> IndexArray:
+        if isinstance(region, np.ndarray) and region.dtype == bool:
+            if region.shape != self.blocked.shape:
+                raise ValueError(f"the region {name!r} has shape {region.shape}, not {self.blocked.shape}")
+            cells = np.flatnonzero(region)
+        else:
+            role = f"a cell of {name!r}"
+            cells = np.array([self.index(as_cell(cell, role), role) for cell in region], np.intp)
+        if not len(cells) or np.isin([self.index(cell) for cell in self.fixed], cells).any():
+            raise ValueError(f"the region {name!r} is empty, or holds a fixed cell")
+        return cells

@@ -108,13 +108,6 @@ class Table(Vocabulary):
             met &= verdicts
         return met
 
-    def as_asked(self, points: Point) -> Point:
-        return (
-            np.where(self.possible(points)[:, None], points, self.distribution.centre)
-            if self.constraints
-            else points
-        )
-
     def indices(self, variables: Iterable[int | str]) -> tuple[int, ...]:
         groups = {dummies.name: first for first, (dummies, _) in self._dummies.items()}
         given = [variables] if isinstance(variables, str) else variables

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from activexai.logic.formula import BoolArray, IndexArray, Wording
 from activexai.logic.words import counted, names
-from activexai.vocab.base import Vocabulary
+from activexai.vocab.base import Vocabulary, hiding_scope
 from activexai.vocab.distribution import Distribution
 from activexai.vocab.fills import PLAIN_FILLS, Fill, as_rgb, fill_name, filling, white_level
 from activexai.vocab.layouts import BACKGROUND, Layout, nested_blocks
@@ -81,8 +81,7 @@ class Tiles(Vocabulary):
         return nested_blocks(self.layout.tiles) if self.refine else []
 
     def scope(self, *, drawn: bool) -> str:
-        parts = f"{self._parts()} with {fill_name(self.fill)}"
-        return f"{parts}, kept at a rate drawn from 0 to 1" if drawn else f"every way to hide {parts}"
+        return hiding_scope(f"{self._parts()} with {fill_name(self.fill)}", drawn=drawn)
 
     def scene(self, changed: BoolArray | None) -> ClipScene:
         layout, total = self.layout, len(self.pictures)

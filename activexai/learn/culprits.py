@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import IndexArray
 from activexai.oracles.probe import Probe
 from activexai.vocab.box import MISSING
 from activexai.vocab.distribution import Point
@@ -27,7 +27,7 @@ def culprits(
                 half = rng.permutation(np.flatnonzero(true[far[place]] != false[far[place]]))[::2]
                 middles[place] = true[far[place]]
                 middles[place, half] = false[far[place], half]
-            if (found := _possible(probe, middles)).all():
+            if (found := probe.caller.vocabulary.possible(middles)).all():
                 break
         outcomes = probe(middles[found])
         true[far[found][outcomes]], false[far[found][~outcomes]] = (
@@ -57,13 +57,9 @@ def boundaries(probe: Probe, columns: IndexArray, true: Point, false: Point) -> 
         rows, middles = true[places], np.array([values[place][len(values[place]) // 2] for place in places])
         rows[np.arange(len(places)), columns[places]] = middles
         for place, middle, outcome, possible in zip(
-            places, middles, probe(rows), _possible(probe, rows), strict=True
+            places, middles, probe(rows), probe.caller.vocabulary.possible(rows), strict=True
         ):
             if possible:
                 ends[place, int(outcome)] = middle
             else:
                 del values[place]
-
-
-def _possible(probe: Probe, points: Point) -> BoolArray:
-    return np.asarray((probe.caller.vocabulary.as_asked(points) == points).all(axis=1))

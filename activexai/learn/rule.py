@@ -22,7 +22,7 @@ from activexai.logic.formula import BoolArray, Formula
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 
 # The default limits on a rule's size. A proof is worth a longer read.
-_EQUIVALENCE_SIZE, _PROVED_SIZE, _IMPLICATION_SIZE = 32, 96, 12
+_EQUIVALENCE_SIZE, _PROVED_SIZE, IMPLICATION_SIZE = 32, 96, 12
 # A row of cells that each change the outcome alone reads as one phrase, so by default these come on top.
 _MAX_LONE_CAUSES = 256
 _MAX_EXCEPTIONS, _MAX_PRUNED = 96, 600
@@ -63,7 +63,7 @@ class RuleLearner:
         self._relevance, self._tester, self._prover, self._rng = relevance, tester, prover, rng
         self._implies, self._size_given = implies, max_size is not None
         self._max_size = max_size or (
-            _IMPLICATION_SIZE if implies else _PROVED_SIZE if prover else _EQUIVALENCE_SIZE
+            IMPLICATION_SIZE if implies else _PROVED_SIZE if prover else _EQUIVALENCE_SIZE
         )
         self._distribution, self._budget = relevance.distribution, relevance.probe.budget
         self._trial: TwoSides | None = None

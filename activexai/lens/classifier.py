@@ -21,6 +21,7 @@ from activexai.logic.formula import BoolArray, Formula, Wording
 from activexai.oracles.base import plain
 from activexai.oracles.targets import find_label
 from activexai.results import Rule, Why
+from activexai.vocab.base import distinct_names
 from activexai.vocab.box import shortest_between
 from activexai.vocab.conditions import value_text
 
@@ -133,9 +134,7 @@ class LogicExplainedClassifier(ClassifierMixin, BaseEstimator):
 
     def _choose_thresholds(self, X: NDArray[np.float64]) -> None:
         given = getattr(self, "feature_names_in_", None) if self.names is None else self.names
-        names = [f"x{column}" for column in range(X.shape[1])] if given is None else list(map(str, given))
-        if not len(names) == len(set(names)) == X.shape[1]:
-            raise ValueError(f"`names` must be {X.shape[1]} different names")
+        names = distinct_names(given, X.shape[1], "x")
         self.thresholds_, self._widths = np.full(X.shape[1], 0.5), np.ones(X.shape[1])
         self._wordings = list(map(Wording, names))
         for column in np.flatnonzero(((X < 0) | (X > 1)).any(axis=0) & (X[0] != X).any(axis=0)).tolist():

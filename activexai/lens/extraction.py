@@ -16,6 +16,7 @@ from activexai.lens.reading import Names, Reading, as_array
 from activexai.logic.formula import BoolArray, Formula, Literal, all_of
 from activexai.logic.words import counted
 from activexai.oracles.targets import find_label, quoted
+from activexai.phrases import because
 from activexai.results import Rule, Why
 from activexai.vocab import Concepts, Vocabulary
 from activexai.vocab.space import Space
@@ -104,10 +105,8 @@ def sample_why(
         reading.restated(all_of(Literal(v, bool(own[v])) for v in variables)),
         why.evidence.kind == "proved",
     )
-    because = (
-        f" because {formula}" if variables else ", for every input" if proved else ", and no reason was found"
-    )
-    changes = reading.fields(formula, f"The label is {quoted(why.label)}{because}.")
+    sentence = because(f"The label is {quoted(why.label)}", formula if variables else None, proved=proved)
+    changes = reading.fields(formula, f"{sentence}.")
     if proved:
         witnesses = np.repeat(sample[None], len(why.witnesses), axis=0)
         witnesses[:, reading.kept] = why.witnesses

@@ -6,7 +6,7 @@ from typing import Any
 
 from activexai.evidence import Evidence
 from activexai.inquiry import NEEDS_PROOF, Inquiry
-from activexai.logic.formula import Formula, IndexArray, Literal, Wording, all_of
+from activexai.logic.formula import Formula, IndexArray, Literal, all_of
 from activexai.logic.words import counted
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.reasons.classes import nearest, terms
@@ -49,10 +49,7 @@ def class_terms(inquiry: Inquiry, label: Any, max_terms: int) -> ClassTerms:
 
     def formula(term: IndexArray) -> Formula:
         if conditions:
-            texts = {cell: str(conditions[cell]) for cell in term.tolist()}
-            return all_of(
-                Literal(c, True, Wording(text, clauses=(f"not {text}", text))) for c, text in texts.items()
-            )
+            return all_of(conditions[cell].literal(cell) for cell in term.tolist())
         return all_of(
             Literal(v, bool(cells.low[c]), vocabulary.wording(v))
             for c in term

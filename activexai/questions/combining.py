@@ -6,7 +6,7 @@ import numpy as np
 
 from activexai.inquiry import Inquiry
 from activexai.learn.real_rule import RealRule
-from activexai.logic.formula import BoolArray, Formula, Literal, Wording, all_of, any_of
+from activexai.logic.formula import BoolArray, Formula, all_of, any_of
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.targets import quoted
 from activexai.questions.real import population_of
@@ -38,9 +38,7 @@ def combine(inquiry: Inquiry, whys: Sequence[Why], max_size: int | None) -> Rule
             f"none of the whys applies to a row of this table{f' in {max_size} conditions' * bool(max_size)}"
         )
     conditions = list(dict.fromkeys(condition for place in chosen for condition in whys[place].conditions))
-    literals = {
-        c: Literal(i, True, Wording(str(c), clauses=(f"not {c}", str(c)))) for i, c in enumerate(conditions)
-    }
+    literals = {condition: condition.literal(index) for index, condition in enumerate(conditions)}
     formula: Formula = any_of(all_of(literals[c] for c in whys[place].conditions) for place in chosen)
     try:
         # The whys may come from another model, so even proved ones are put to this one.

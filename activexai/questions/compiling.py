@@ -17,7 +17,7 @@ from activexai.oracles.budget import Stopped
 from activexai.oracles.probe import Probe
 from activexai.oracles.targets import Label, quoted
 from activexai.vocab.cells import Cells
-from activexai.vocab.conditions import Condition
+from activexai.vocab.conditions import Condition, as_bits
 from activexai.vocab.distribution import Point
 from activexai.whitebox.diagrams import Diagrams, Labelling
 from activexai.whitebox.trees.leaves import Leaves
@@ -76,9 +76,7 @@ def rule(inquiry: Inquiry, formula: Formula, conditions: Sequence[Condition]) ->
 
     def values(points: Point) -> list[Any]:
         rows = vocabulary.inputs(points)
-        return list(
-            formula(np.column_stack([test(rows) for test in conditions]) if conditions else points).tolist()
-        )
+        return list(formula(as_bits(conditions, rows) if conditions else points).tolist())
 
     def true_in(index: int) -> list[int]:
         if not conditions:

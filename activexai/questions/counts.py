@@ -137,7 +137,7 @@ def _share(inquiry: Inquiry, probe: Probe, space: Space, scope: str, method: str
 
 def _tally(inquiry: Inquiry, probe: Probe, batch: Point) -> tuple[int, int, int]:
     """How many of the possible points clearly lose the outcome, how many are near ties, and how many there are."""
-    points = batch[(probe.caller.vocabulary.as_asked(batch) == batch).all(axis=1)]
+    points = batch[probe.caller.vocabulary.possible(batch)]
     answers = probe.caller.ask_aside(points)
     close = inquiry.white_box.near_ties(probe, points, answers)
     lost = ~np.array(list(map(probe.accepts, answers)), bool)

@@ -8,9 +8,9 @@ import numpy as np
 
 from activexai.evidence import INTERRUPTED, Evidence
 from activexai.inquiry import NEEDS_PROOF, Inquiry, was_interrupted
-from activexai.logic.words import listing
 from activexai.oracles.budget import STOPS, Stopped, stop_reason
 from activexai.oracles.probe import Probe
+from activexai.phrases import listed
 from activexai.questions import reasons
 from activexai.reasons.duality import both_kinds
 from activexai.reasons.minimal import Minimiser
@@ -94,8 +94,8 @@ def roles(inquiry: Inquiry) -> Roles:
         for role, members in groups.items()
     }
     titles = {"some": "In some", "none": "In none", "unsettled": "Not settled"}
-    notes = [f"{title}: {_brief(named[role])}." for role, title in titles.items() if named[role]]
-    sentence = f"every why that {probe.claim} has {_brief(named['every'])}"
+    notes = [f"{title}: {listed(named[role])}." for role, title in titles.items() if named[role]]
+    sentence = f"every why that {probe.claim} has {listed(named['every'])}"
     if not every:
         sentence = (
             f"no {vocabulary.noun} {'was found' if unsettled else 'is'} in every why that {probe.claim}"
@@ -198,7 +198,3 @@ def _disjoint_why_nots(inquiry: Inquiry, label: Any, locked: tuple[int, ...]) ->
         if not why_not.variables:
             return
         locked += inquiry.vocabulary.indices(why_not.variables)
-
-
-def _brief(names: tuple[str, ...]) -> str:
-    return listing(names if len(names) <= 32 else [*names[:16], f"{len(names) - 16:,} more"])

@@ -11,6 +11,7 @@ from activexai.inquiry import Inquiry
 from activexai.learn.culprits import culprits
 from activexai.learn.population import Population
 from activexai.learn.real_rule import RealRuleLearner
+from activexai.learn.rule import IMPLICATION_SIZE
 from activexai.learn.trial import BRISK, Side
 from activexai.logic.formula import BoolArray, Formula
 from activexai.narration import Findings
@@ -21,19 +22,19 @@ from activexai.reasons.why import Reason
 from activexai.reasons.why_not import Change
 from activexai.results import Relevant, Rule, Validation, Why, WhyNot
 from activexai.vocab import Table
-from activexai.vocab.conditions import Condition
+from activexai.vocab.conditions import Condition, as_bits
 from activexai.vocab.distribution import Point
 from activexai.vocab.donors import accepted
 from activexai.vocab.examples import Examples
 from activexai.vocab.predicates import Cuts, Given, Predicates
 
-_RULE_SIZE, _IMPLICATION_SIZE = 24, 12
+_RULE_SIZE = 24
 _PAIRS = 8
 
 
 def rule(inquiry: Inquiry, implies: bool, max_size: int | None) -> Rule:
     probe, predicates = inquiry.aim.probe, _predicates(inquiry)
-    size = max_size or (_IMPLICATION_SIZE if implies else _RULE_SIZE)
+    size = max_size or (IMPLICATION_SIZE if implies else _RULE_SIZE)
     learned = RealRuleLearner(
         population_of(inquiry, probe), predicates, implies=implies, max_size=size
     ).learn()
@@ -86,7 +87,7 @@ def validate(
         true = formula(vocabulary.described(population.rows))
     elif conditions:
         rows = vocabulary.inputs(population.rows)
-        true = formula(np.column_stack([condition(rows) for condition in conditions]))
+        true = formula(as_bits(conditions, rows))
     else:
         raise ValueError("over a table, validate takes a Rule, whose conditions say what its variables mean")
     claims = {True: true} if implies else {True: true, False: ~true}
@@ -120,7 +121,7 @@ def relevant(inquiry: Inquiry, max_variables: int) -> Relevant:
         mixed = np.where(
             ~probe.distribution.free | np.isin(np.arange(rows.shape[1]), list(witnesses)), first, second
         )
-        return np.stack([first, mixed], axis=1)[(inquiry.vocabulary.as_asked(mixed) == mixed).all(axis=1)]
+        return np.stack([first, mixed], axis=1)[inquiry.vocabulary.possible(mixed)]
 
     def pairs(count: int) -> Point:
         if len(drawn := accepted(possible_pairs, count)) < count:

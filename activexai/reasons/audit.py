@@ -11,7 +11,7 @@ from activexai.learn.shrink import shrunk
 from activexai.logic.formula import BoolArray
 from activexai.oracles.budget import STOPS, stop_reason
 from activexai.oracles.probe import Probe
-from activexai.reasons.checker import Checker
+from activexai.reasons.checker import NOT_MINIMAL, Checker
 from activexai.reasons.minimal import Minimiser
 from activexai.reasons.why import Reason, find_why
 from activexai.vocab.box import Box
@@ -61,7 +61,7 @@ def judge(
     kept = minimiser.mask(minimiser.held)
     box = None if ranges is None else probe.caller.vocabulary.whole.taking(ranges, kept)
     if minimiser.doubt:
-        reason = f"{minimiser.doubt}; it holds, but is not known to be minimal"
+        reason = f"{minimiser.doubt}; {NOT_MINIMAL}"
         unsure = Evidence("partial", evidence.scope, reason=reason)
         spared = bool((kept != claimed).any())
         return Judgement("redundant" if spared else None, unsure, repaired=Reason(kept, unsure, box=box))

@@ -8,6 +8,8 @@ from activexai.oracles.budget import Stopped
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
 
+NOT_MINIMAL = "it holds, but is not known to be minimal"
+
 
 class Unknown(Stopped):
     """A checker could not settle one check; it may still settle others."""
@@ -34,6 +36,10 @@ class Checker(ABC):
     @abstractmethod
     def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
         """The evidence for an answer that was cut short. `may_call` allows measuring its error."""
+
+    def find(self, point: Point, kept: BoolArray, outcome: bool) -> Point | None:
+        """From an exact checker: an input with this outcome, whose kept variables are as in the point."""
+        raise Unknown("this prover cannot search every input")
 
     def judge(self, kept: BoolArray) -> tuple[Point | None, Evidence]:
         """Like `check`, but a failure has evidence too, since it is another's claim that fails."""

@@ -10,14 +10,14 @@ import numpy as np
 
 from activexai.learn.shrink import thin
 from activexai.logic.formula import IndexArray
+from activexai.reasons.checker import Checker
 from activexai.reasons.hitting import hitting_sets
 from activexai.vocab.cells import Cells
 from activexai.vocab.distribution import Point
-from activexai.whitebox.exact import Exact
 
 
 def terms(
-    checker: Exact, cells: Cells, outcome: bool, opposing: list[IndexArray], checkpoint: Callable[[], None]
+    checker: Checker, cells: Cells, outcome: bool, opposing: list[IndexArray], checkpoint: Callable[[], None]
 ) -> Iterator[IndexArray]:
     """Every minimal term that is enough for the outcome. Those of the other are added to `opposing` on the way."""
     usable = np.zeros(len(cells.starts) - 1, bool)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from activexai.evidence import Evidence
 from activexai.logic.formula import BoolArray, Formula, IndexArray
 from activexai.oracles.probe import Probe
-from activexai.reasons.checker import Checker, Unknown
+from activexai.reasons.checker import NOT_MINIMAL, Checker, Unknown
 from activexai.vocab.distribution import Point
 
 #: With this few variables, trying every input costs about as much as a test.
@@ -48,10 +48,6 @@ class Exact(Checker):
     @abstractmethod
     def counterexample(self, formula: Formula, *, implies: bool) -> BoolArray | None: ...
 
-    def find(self, point: Point, kept: BoolArray, outcome: bool) -> Point | None:
-        """An input with this outcome, whose kept variables are as in the point."""
-        raise Unknown("this prover cannot search every input")
-
     def check(self, kept: BoolArray) -> Point | None:
         return self.find(self._distribution.centre, kept, False)
 
@@ -68,9 +64,7 @@ class Exact(Checker):
         return self.proof()
 
     def unfinished(self, kept: BoolArray, reason: str, *, may_call: bool) -> Evidence:
-        return Evidence(
-            "partial", self._scope(), reason=f"{reason}; it holds, but is not known to be minimal"
-        )
+        return Evidence("partial", self._scope(), reason=f"{reason}; {NOT_MINIMAL}")
 
     def _scope(self) -> str:
         return self._probe.caller.vocabulary.scope(drawn=False)
