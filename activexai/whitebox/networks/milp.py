@@ -18,7 +18,7 @@ from activexai.whitebox.networks.graph import Graph
 #: The solver's tolerances are 1e-7, so only leads this far from zero, relative to their size, are trusted.
 TOLERANCE = 1e-5
 _MAX_NODES, _MAX_STEPS = 50_000, 1_000
-_WHOLE, _ROW_ROUNDING = 1e-7, 1e-13
+_WHOLE, _SMALL, _ROW_ROUNDING = 1e-7, 1e-8, 1e-13
 
 
 class Program:
@@ -98,12 +98,20 @@ def _scaled(
     fixed = values * lower[columns]
     shift, slack = (np.bincount(rows, terms, len(floor)) for terms in (fixed, _ROW_ROUNDING * np.abs(fixed)))
     floor, ceiling, values = floor - shift - slack, ceiling - shift + slack, values * span[columns]
-    order = np.flatnonzero(values)
+    sizes = np.zeros(len(floor))
+    np.maximum.at(sizes, rows, np.abs(values))
+    # A term that the solver would drop or overlook goes into its row's limits instead, which loses no solution.
+    small = np.abs(values) <= _SMALL * sizes[rows]
+    reach = values * top[columns] * small
+    floor, ceiling = (
+        limit - np.bincount(rows, side(reach, 0), len(limit))
+        for limit, side in ((floor, np.maximum), (ceiling, np.minimum))
+    )
+    order = np.flatnonzero(~small)
     order = order[np.argsort(rows[order], kind="stable")]
     rows, columns, values = rows[order], columns[order], values[order]
     starts = np.flatnonzero(np.diff(rows, prepend=-1))
-    moving, sizes = rows[starts], np.ones(len(floor))
-    sizes[moving] = np.maximum.reduceat(np.abs(values), starts)
+    moving = rows[starts]
     if (np.delete(floor, moving) > TOLERANCE).any() or (np.delete(ceiling, moving) < -TOLERANCE).any():
         raise Unknown(WITHIN_ROUNDING)  # only rounding in the bounds can break a row that has no unknown
     solver = Highs()
@@ -119,8 +127,8 @@ def _scaled(
         np.eye(1, len(top), len(top) - 1)[0],
         np.zeros(len(top)),
         top,
-        (floor / sizes)[moving],
-        (ceiling / sizes)[moving],
+        floor[moving] / sizes[moving],
+        ceiling[moving] / sizes[moving],
         starts.astype(np.int32),
         columns.astype(np.int32),
         values / sizes[rows],
