@@ -35,6 +35,8 @@ class _Goal:
     tolls: Floats
     #: The leaves of the trees that add to them. A boosted tree scores only one class.
     leaves: IndexArray
+    #: A lead above this wins whatever the rounding, and whatever the inexact leaves add to it.
+    clear: float
 
 
 class TreeProver(BoxProver):
@@ -89,7 +91,9 @@ class TreeProver(BoxProver):
         if (key := tuple(duels)) not in self._known_goals:
             leaves, (winners, losers) = self._leaves, np.array(duels).T
             # A later class loses an exact tie. So it starts just behind, and any inexact leaf makes that up.
-            handicap, classes = 2 * leaves.rounding * (winners > losers), np.arange(len(leaves.base))
+            # Each such leaf loosens the bounds, so there is no handicap where no tie can be exact.
+            handicap = 2 * leaves.rounding * (winners > losers) * leaves.exact.any()
+            classes = np.arange(len(leaves.base))
             scoring = leaves.tree[leaves.scores[:, np.union1d(winners, losers)].any(axis=1)]
             own = np.flatnonzero(np.isin(leaves.tree, np.append(scoring, 0), kind="table"))
             self._known_goals[key] = _Goal(
@@ -97,6 +101,7 @@ class TreeProver(BoxProver):
                 leaves.base[winners] - leaves.base[losers] - handicap,
                 np.zeros((len(duels), len(leaves.group_variable))),
                 own if len(own) < len(self._every_leaf) else self._every_leaf,
+                leaves.rounding + handicap.max() * (int(leaves.tree[-1]) + 1),
             )
         return self._known_goals[key]
 
@@ -111,13 +116,13 @@ class TreeProver(BoxProver):
         weights = np.insert(
             np.vstack([goal.weights[weakest], 0 * goal.weights[0], goal.weights]), -1, 0, axis=1
         )
-        weights[:2, -2] = -price, -100 * price
-        base = np.r_[goal.base[weakest] + price * most, 100 * price * (most + 0.5), goal.base]
+        penalty = max(100 * price, 4 * goal.clear)  # one change too many must not pass for a near tie
+        weights[:2, -2] = -price, -penalty
+        base = np.r_[goal.base[weakest] + price * most, penalty * (most + 0.5), goal.base]
         counting = self._leaves.counting
         stumps = np.arange(len(self._every_leaf), len(counting.tree))
-        return _Goal(
-            weights, base, np.zeros((len(base), len(counting.group_variable))), np.append(goal.leaves, stumps)
-        )
+        tolls = np.zeros((len(base), len(counting.group_variable)))
+        return _Goal(weights, base, tolls, np.append(goal.leaves, stumps), goal.clear)
 
     def _hunt(
         self, leaves: Leaves, box: Box, goals: list[_Goal], outcome: bool, patience: float
@@ -149,7 +154,6 @@ class TreeProver(BoxProver):
         from activexai.whitebox.trees._problem import narrow
 
         rounding, pending = leaves.rounding, list[tuple[BoolArray, IndexArray]]()
-        clear = rounding * (1 + 2 * (int(leaves.tree[-1]) + 1))
         for work in itertools.count(1):
             self._probe.budget.check_time()
             self._boxes += 1
@@ -164,10 +168,10 @@ class TreeProver(BoxProver):
                 goal.tolls,
                 self._home,
                 rounding,
-                clear,
+                goal.clear,
                 work == 1,
             )
-            if lead > clear:
+            if lead > goal.clear:
                 yield cells, True
             elif split < 0 and lead >= -rounding:
                 yield cells, False
