@@ -1,6 +1,6 @@
 """Proved whys and why-nots for forests and XGBoost, beside PyXAI."""
 
-import subprocess
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -90,12 +90,7 @@ def our_answers(case: Case) -> list[list[Answer]]:
 
 def pyxai(case: Case, method: str) -> Measured:
     job = {"model": case.model, "train": case.train, "labels": case.labels, "rows": case.rows}
-    try:
-        found, megabytes = metered_peer(
-            "pyxai", "pyxai_reasons", **job, method=method, time_limit=PEER_SECONDS
-        )
-    except subprocess.CalledProcessError:
-        return Measured("PyXAI", [])
+    found, megabytes = metered_peer("pyxai", "pyxai_reasons", **job, method=method, time_limit=PEER_SECONDS)
     answers = []
     for row, one in zip(case.rows, found, strict=True):
         if one is None:
@@ -153,9 +148,8 @@ def beside(peer: Measured, *own: Measured) -> list[str]:
 
 
 def run(data: Path) -> None:
-    whys, why_nots = zip(
-        *(case_rows(data, name, depth) for name in TABLES for depth in (4, 8, None)), strict=True
-    )
+    cases, again = itertools.tee(case_rows(data, name, depth) for name in TABLES for depth in (4, 8, None))
+    whys, why_nots = (why for why, _ in cases), (why_not for _, why_not in again)
     own, peer = (
         ["seconds", "size", "held", "calls", "MB"],
         ["PyXAI: seconds", "size", "held", "MB", "its time / ours"],

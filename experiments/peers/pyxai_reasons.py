@@ -25,7 +25,7 @@ def answer(row):
     started = time.perf_counter()
     try:
         reason = getattr(explainer, job["method"])(time_limit=job["time_limit"])
-    except NotImplementedError:
+    except (NotImplementedError, TypeError):  # the second for XGBoost with more than two classes
         return None
     seconds = time.perf_counter() - started
     if not reason:
