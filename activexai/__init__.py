@@ -2,7 +2,7 @@
 
 from activexai.evidence import Evidence
 from activexai.explainer import Explainer
-from activexai.logic.formula import Formula
+from activexai.logic.formula import Formula, Wording
 from activexai.results import (
     Audit,
     ClassTerms,
@@ -36,6 +36,7 @@ __all__ = [
     "Validation",
     "Why",
     "WhyNot",
+    "Wording",
     "explain_all",
     "load",
 ]

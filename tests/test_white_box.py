@@ -5,8 +5,8 @@ import pytest
 from pysat.formula import CNF
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
-from activexai import Explainer, Formula
-from activexai.vocab import Bits
+from activexai import Explainer, Formula, Wording
+from activexai.vocab import Bits, Distribution, Vocabulary
 from activexai.whitebox import Encoding
 from tests.helpers import all_rows, keeps, random_formula, subsets
 
@@ -96,6 +96,23 @@ def test_a_regression_tree_with_a_predicate():
     tree = DecisionTreeRegressor().fit(ROWS, ROWS[:, 0] * 0.3 + ROWS[:, 1] * 0.4)
     rule = Explainer(tree, Bits(N), target=lambda value: value > 0.5).rule()
     assert (rule.formula, rule.evidence.kind) == (x[0] & x[1], "proved")
+
+
+def test_no_model_is_read_over_a_users_vocabulary_that_may_mix_its_bits():
+    class Mixed(Vocabulary):
+        distribution = Distribution.of_tiles(np.ones(14, bool))
+
+        def inputs(self, bits):
+            return np.c_[bits[:, 0], ~bits[:, 1:13].any(axis=1) & bits[:, 13]]
+
+        def wording(self, index):
+            return Wording(f"part {index}")
+
+        def scope(self, *, drawn):
+            return "the parts"
+
+    tree = DecisionTreeClassifier().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [False, False, True, False])
+    assert Explainer(tree, Mixed()).why().evidence.kind == "tested"
 
 
 def test_a_subclass_is_not_taken_for_a_plain_tree():

@@ -32,7 +32,7 @@ class Vocabulary(ABC):
     #: The user's conditions on which points are possible.
     constraints: Sequence[Any] = ()
     #: Whether each number of the model's input follows one variable, as reading a model requires.
-    separable = True
+    separable = False
 
     def __len__(self) -> int:
         return len(self.distribution.centre)

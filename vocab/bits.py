@@ -15,6 +15,8 @@ from activexai.vocab.distribution import Distribution
 class Bits(Vocabulary):
     """`n` bits, drawn uniformly. The model gets a Boolean array `(m, n)`; `at` is the instance."""
 
+    separable = True
+
     def __init__(self, n: int, *, at: ArrayLike | None = None, names: Sequence[str] | None = None) -> None:
         if operator.index(n) < 1:
             raise ValueError(f"Bits needs at least one variable, not {n}")

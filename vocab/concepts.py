@@ -26,6 +26,7 @@ class Concepts(Vocabulary):
     """
 
     noun = "concept"
+    separable = True
 
     def __init__(
         self, scores: ArrayLike, *, names: Sequence[str] | None = None, at: Any = None, threshold: float = 0.5

@@ -30,7 +30,6 @@ class Edges(Vocabulary):
     """
 
     noun = "road"
-    separable = False
 
     def __init__(
         self,

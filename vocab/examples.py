@@ -19,7 +19,6 @@ class Examples(Vocabulary):
     """
 
     noun = "concept"
-    separable = False
     distribution: Donors
 
     def __init__(self, bits: BoolArray, wordings: Sequence[Wording], count: int, at: int | None) -> None:

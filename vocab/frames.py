@@ -19,6 +19,7 @@ class Frames(Vocabulary):
     """
 
     noun = "frame"
+    separable = True
 
     def __init__(self, features: ArrayLike, *, fill: ArrayLike = 0) -> None:
         self.features = np.asarray(features)

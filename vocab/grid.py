@@ -43,6 +43,7 @@ class Grid(Vocabulary):
     """
 
     noun = "cell"
+    separable = True
     #: Whether the variables are the cells.
     by_cell = True
 

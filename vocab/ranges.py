@@ -33,6 +33,7 @@ class Ranges(Vocabulary):
     """A variable says that one element of `values` is as given, rather than anywhere from `low` to `high`."""
 
     noun = "value"
+    separable = True
 
     def __init__(
         self, values: ArrayLike, low: ArrayLike, high: ArrayLike, *, within: str = "its range"

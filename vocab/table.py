@@ -39,6 +39,7 @@ class Table(Vocabulary):
     """
 
     noun = "column"
+    separable = True
     distribution: Donors
 
     def __init__(

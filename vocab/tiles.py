@@ -24,6 +24,7 @@ _UNSEEN_LISTED, _SLABS_TRIED = 16, 64
 
 class Tiles(Vocabulary):
     noun = "tile"
+    separable = True
     fill: Fill
     refine: bool
     #: The tiles that the model's preprocessing was seen to discard.

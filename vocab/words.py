@@ -28,7 +28,6 @@ class Words(Vocabulary):
     """
 
     noun = "word"
-    separable = False
 
     def __init__(self, text: str, *, fill: str = "", pattern: str | None = None) -> None:
         import regex
