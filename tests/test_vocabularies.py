@@ -8,7 +8,7 @@ from PIL import Image
 
 from activexai import Explainer
 from activexai.oracles import AStar, Explorer, ShortestPath, passes_through, reaches_goal, uses_edge
-from activexai.vocab import Concepts, Edges, Events, Grid, ImageTiles, VideoTiles, Words
+from activexai.vocab import Concepts, Edges, Events, Grid, ImageTiles, Table, VideoTiles, Words
 from tests.helpers import bright_clip, grid_of, write_video
 
 ACTOR = np.zeros((16, 16), bool)
@@ -204,3 +204,9 @@ def test_a_region_that_is_enough_goes_before_the_background():
     tiles = VideoTiles(bright_clip(), masks={"actor": ACTOR})
     why = Explainer(lambda clips: (clips == 255).any(axis=(1, 2, 3)), tiles).why()
     assert (why.features, why.background_alone) == (("actor",), True)
+
+
+@pytest.mark.parametrize(("kind", "advice"), [(Table, "read_csv"), (Grid, "Grid.read")])
+def test_a_path_in_place_of_data_gets_advice(kind, advice):
+    with pytest.raises(ValueError, match=advice):
+        kind("some.file")

@@ -1,6 +1,7 @@
 """A table's columns as numbers and codes, and back."""
 
 import operator
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ class Columns:
     """`points` has the data's rows and then `row`. A number stands for itself, and a category for its code."""
 
     def __init__(self, data: Any, row: Any, categorical: Iterable[Any]) -> None:
+        if isinstance(data, str | os.PathLike):
+            raise ValueError("a table is a DataFrame or an array; read a file with pandas.read_csv")
         self.is_frame = hasattr(data, "iloc")
         self.data: Any = data if self.is_frame else np.asarray(data)
         if self.data.ndim != 2 or not self.data.size:

@@ -59,6 +59,8 @@ class Grid(Vocabulary):
         regions: Mapping[str, Any] | None = None,
         refine: bool = False,
     ) -> None:
+        if isinstance(blocked, str | os.PathLike):
+            raise ValueError("a map is an array; read a file with Grid.read(path)")
         cells = np.asarray(blocked)
         CELLS.check(cells.size, "the map")
         if cells.ndim != 2 or not cells.size or not np.isin(cells, (0, 1)).all():
