@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from activexai import Explainer
-from activexai.vocab import Bits, VideoTiles
+from activexai.vocab import Bits, ImageTiles, VideoTiles
 from experiments.formulas import OTHERS, PLANTED
 from tests.helpers import all_rows, bright_clip, keeps, shown
 
@@ -95,3 +95,10 @@ def test_labels_known_only_from_answers():
     assert '"cat" and "dog"' in str(Explainer(model, Bits(6, at=np.ones(6))).why_not("owl"))
     with pytest.raises(ValueError, match="give one as the target"):
         Explainer(model, Bits(30)).rule()
+
+
+def test_a_why_not_that_no_hiding_gives_points_to_the_fill():
+    tiles = ImageTiles(np.full((8, 8), 200, np.uint8), tiles=(4, 4))
+    why_not = Explainer(lambda images: images.min(axis=(1, 2)) > 50, tiles).why_not()
+    assert why_not.input is None
+    assert "another fill may" in str(why_not)

@@ -16,7 +16,7 @@ from activexai.oracles.targets import Label
 from activexai.reasons.blank import against_blank
 from activexai.reasons.refining import refined_why, refined_why_not
 from activexai.reasons.why import Reason, find_why
-from activexai.reasons.why_not import Change, find_why_not
+from activexai.reasons.why_not import NOT_FOUND, Change, find_why_not
 from activexai.results import Why, WhyNot
 from activexai.vocab import Table, VideoTiles
 from activexai.vocab.fills import fill_name
@@ -65,6 +65,8 @@ def why_not(inquiry: Inquiry, label: Any, locked: Iterable[int | str], smallest:
         change = inquiry.exactly_if_possible(~goal, search)
     else:
         change = planner.fewest(find_why_not(goal, inquiry.checker(~goal, None), tester, inquiry.rng))
+    if change.row is None and change.evidence.reason == NOT_FOUND and isinstance(inquiry.vocabulary, Tiles):
+        inquiry.notes.append("Not even hiding everything does it, but another fill may.")
     if change.row is None and isinstance(goal.target, Label):
         goal.target.refuse_misspelling(answer.label for answer in goal.caller.remembered())
     return inquiry.narrator(goal).why_not(change)

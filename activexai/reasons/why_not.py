@@ -19,6 +19,7 @@ from activexai.reasons.hitting import smallest_set
 from activexai.reasons.minimal import Minimiser
 from activexai.vocab.distribution import Point
 
+NOT_FOUND = "nothing tried gave that outcome"
 # Checks spent on looking for the smallest change when the user did not insist on it.
 _FEW_VARIABLES, _CHECKS_FOR_FEW, _CHECKS_FOR_MANY = 14, 3000, 60
 
@@ -43,7 +44,7 @@ def find_why_not(
         if checker.exact:
             return _proved(goal, checker, minimiser, insist=smallest)
         if (row := _searched(goal, tester, rng)) is None:
-            return Change(None, tester.partial("nothing tried gave that outcome"))
+            return Change(None, tester.partial(NOT_FOUND))
         goal.doubt(row, goal.distribution.centre)
         reason = "undoing any one change loses it"
         return Change(row, replace(tester.tested([]), scope=CONFIRMED, error=0.0, reason=reason))

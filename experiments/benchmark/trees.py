@@ -90,7 +90,8 @@ def our_answers(case: Case) -> list[list[Answer]]:
 
 def pyxai(case: Case, method: str) -> Measured:
     job = {"model": case.model, "train": case.train, "labels": case.labels, "rows": case.rows}
-    found, megabytes = metered_peer("pyxai", "pyxai_reasons", **job, method=method, time_limit=PEER_SECONDS)
+    limit = None if method == "tree_specific_reason" else PEER_SECONDS  # that one would use all of its time
+    found, megabytes = metered_peer("pyxai", "pyxai_reasons", **job, method=method, time_limit=limit)
     answers = []
     for row, one in zip(case.rows, found, strict=True):
         if one is None:
