@@ -60,3 +60,8 @@ def test_a_broken_prover_is_caught(family, models, sabotage, monkeypatch, capsys
     sabotage(monkeypatch)
     assert main(["--family", family, "--models", str(models)]) == 1
     assert f"wrong: {family}" in capsys.readouterr().err
+
+
+def test_changes_are_counted_where_rounding_is_far_above_the_instances_lead():
+    tally = run([("gradient boosting", 7587)])["gradient boosting"]  # its leaves reach 1e40
+    assert (tally["wrong"], tally["proved"]) == (0, 6)
