@@ -109,7 +109,11 @@ class Estimator(Oracle):
             # scikit-learn warns about names at every call if it was fitted without them.
             unnamed = self.columns is None and type(self.model).__module__.startswith("sklearn")
             numbers = unnamed and all(kind.kind in "biuf" for kind in batch.dtypes)
-            return batch.to_numpy(float, na_value=np.nan) if numbers else batch
+            if not numbers:
+                return batch
+            # It would keep a frame of float32 so, and a scaler's rounding shows at the thresholds.
+            kind = np.result_type(*(getattr(kind, "numpy_dtype", kind) for kind in batch.dtypes))
+            return batch.to_numpy(kind if kind.kind == "f" else float, na_value=np.nan)
         if isinstance(batch, list):
             return batch
         rows = batch.reshape(len(batch), -1)

@@ -1,16 +1,18 @@
 """Models that behave on nearly all inputs as they seem to, and otherwise on a few that no draw finds."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from lightgbm import LGBMClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from torch import nn
 from xgboost import XGBClassifier
 
-from activexai import Explainer
+from activexai import Explainer, Formula
 from activexai.oracles import TorchImage, above
 from activexai.vocab import Bits, ImageTiles, Ranges, Table
 from experiments.soundness.networks import Do
@@ -46,6 +48,20 @@ def test_a_label_lost_on_one_input_is_not_proved_constant(name):
     why = Explainer(module, Bits(COUNT, at=np.zeros(COUNT)), white_box=True).why()
     assert why.label == 1
     assert not why.applies(everything).any()
+
+
+def test_a_near_tie_does_not_refute_a_formula():
+    module = linear([[0.0] * COUNT, [1.0] + [0.0] * (COUNT - 1)], [0.3, 0.3 - 1e-7])
+    explainer = Explainer(module, Bits(COUNT, at=np.ones(COUNT)))
+    assert explainer.validate(~Formula.variable(0), implies=True).holds is None
+
+
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_a_frame_of_float32_stays_so_for_a_model_fitted_on_an_array():
+    data = pd.DataFrame({"x": np.float32(np.arange(99) / 7)})
+    model = make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit(data.to_numpy(), data.x > 3)
+    oracle = Explainer(model, Table(data, 0))._inquiry.aim.caller.oracle
+    assert (model[0].transform(oracle.table(data)) == model[0].transform(data)).all()
 
 
 def test_a_network_that_may_overflow_is_not_read():

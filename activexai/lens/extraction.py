@@ -20,7 +20,7 @@ from activexai.phrases import because
 from activexai.results import Rule, Why
 from activexai.vocab import Concepts, Vocabulary
 from activexai.vocab.space import Space
-from activexai.whitebox.exact import NEAR_TIE
+from activexai.whitebox.exact import nearly_tied
 
 DEFAULT_SIZE = 24
 _ERROR = 0.05
@@ -127,7 +127,7 @@ def _proved(reading: Reading, formula: Formula, label: Any) -> tuple[bool, int]:
     for bits in map(table.inputs, space.every()):
         scores, calls = reading.scores(bits), calls + len(bits)
         leads = (scores[:, own][:, 0] - scores[:, ~own].max(axis=1)) * np.where(formula(bits), 1, -1)
-        if (leads <= NEAR_TIE * np.abs(scores).max(axis=1)).any():
+        if ((leads < 0) | nearly_tied(leads, scores)).any():
             return False, calls
     return True, calls
 

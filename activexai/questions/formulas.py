@@ -1,15 +1,13 @@
 """Questions about all inputs, over bits: the relevant variables, a rule, and whether a formula holds."""
 
-from functools import partial
-
-from activexai.evidence import INTERRUPTED
+from activexai.evidence import INTERRUPTED, Evidence
 from activexai.inquiry import Inquiry
 from activexai.learn import validate as validating
 from activexai.learn.relevant import find_relevant
 from activexai.learn.rule import Learned, RuleLearner
-from activexai.logic.formula import Formula
+from activexai.logic.formula import BoolArray, Formula
 from activexai.results import Relevant, Rule, Validation
-from activexai.whitebox.exact import Exact
+from activexai.whitebox.exact import WITHIN_ROUNDING, Exact
 from activexai.whitebox.planner import DEFAULT_RADIUS
 
 
@@ -44,6 +42,16 @@ def validate(inquiry: Inquiry, formula: Formula, implies: bool, radius: int | No
         raise ValueError("a radius needs the built-in AStar, and a target that tie-breaking does not decide")
     else:
         tester = inquiry.tester(probe)
-        check = partial(validating.validate, formula, relevance, tester, rng=inquiry.rng, implies=implies)
+
+        def check(prover: Exact | None) -> tuple[BoolArray | None, Evidence]:
+            row, evidence = validating.validate(
+                formula, relevance, tester, prover, rng=inquiry.rng, implies=implies
+            )
+            if prover or row is None:
+                return row, evidence
+            if inquiry.white_box.near_ties(probe, row[None], [probe.answer(row)])[0]:
+                return None, tester.partial(WITHIN_ROUNDING)  # in another batch it may refute nothing
+            return row, evidence
+
         row, evidence = inquiry.exactly_if_possible(probe, check)
     return inquiry.narrator(probe).validation(formula, row, evidence, reach, implies=implies)

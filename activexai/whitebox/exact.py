@@ -14,7 +14,7 @@ from activexai.vocab.distribution import Point
 #: With this few variables, trying every input costs about as much as a test.
 MAX_EXHAUSTED = 8
 # A lead under this share of the largest score may turn with the batch.
-NEAR_TIE = 1e-5
+_NEAR_TIE = 1e-5
 WITHIN_ROUNDING = "a margin is within rounding of zero"
 TOO_LONG = "the search for a proof is too long"
 _TOLERATED_UNKNOWNS, _REPEATED = 3, 24
@@ -30,7 +30,7 @@ class SetAside(ValueError):
 
 def nearly_tied(leads: ArrayLike, scores: ArrayLike) -> BoolArray:
     """For a network that was not read: which of the rows of scores have a lead that settles nothing."""
-    return np.asarray(np.abs(leads) <= NEAR_TIE * np.abs(scores).max(axis=1))
+    return np.asarray(np.abs(leads) <= _NEAR_TIE * np.abs(scores).max(axis=1))
 
 
 class Exact(Checker):
