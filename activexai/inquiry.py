@@ -22,6 +22,7 @@ from activexai.reasons.rows import RowSampling
 from activexai.reasons.sampling import Sampling
 from activexai.results import Result
 from activexai.vocab import Table
+from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Exact, SetAside
 from activexai.whitebox.planner import PlannerProver
 from activexai.whitebox.reading import WhiteBox
@@ -119,6 +120,10 @@ class Inquiry:
             raise ValueError(f"smallest=True {NEEDS_PROOF}")
         sampling = RowSampling if isinstance(self.vocabulary, Table) else Sampling
         return exact or sampling(probe, self.tester(probe), self.rng)
+
+    def nearly_tied(self, probe: Probe, row: Point) -> bool:
+        """Such an input refutes nothing, since in another batch it may get another label."""
+        return bool(self.white_box.near_ties(probe, row[None], [probe.answer(row)])[0])
 
     def planner_prover(self, probe: Probe, *, insistent: bool = False) -> PlannerProver | None:
         """A planner's proofs reach only so far from its map, so they follow the search from calls."""

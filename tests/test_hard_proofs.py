@@ -152,3 +152,10 @@ def test_a_step_is_unsure_of_a_zero_from_an_earlier_layer():
     assert module(torch.ones(1, COUNT)).argmax() == 0
     why = Explainer(module, Bits(COUNT, at=np.zeros(COUNT)), white_box=True).why()
     assert not why.applies(np.ones((1, COUNT), bool)).any()
+
+
+@pytest.mark.parametrize(("lead", "avoidable"), [(2.0**-20, None), (0.5, False)])
+def test_a_sampled_near_tie_does_not_show_that_a_variable_is_needed(lead, avoidable):
+    module = linear([[1.0] + [0.0] * (COUNT - 1), [0.0] * COUNT], [1.0, 1.0 + lead])
+    found = Explainer(module, Bits(COUNT, at=np.ones(COUNT)), white_box=False).without([0])
+    assert found.avoidable is avoidable

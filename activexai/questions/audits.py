@@ -24,7 +24,7 @@ from activexai.results import Audit, Dependence, Why
 from activexai.vocab import Table
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
-from activexai.whitebox.exact import Exact
+from activexai.whitebox.exact import WITHIN_ROUNDING, Exact
 
 _DRAWS, _DRAWS_IF_READ = 60, 400
 
@@ -97,8 +97,12 @@ def without(inquiry: Inquiry, protected: Iterable[int]) -> Dependence:
 
     def search(exact: Exact | None) -> Reason:
         if exact is None and (row := _changing_only(inquiry, probe, allowed)) is not None:
-            return Reason(~allowed, Evidence("proved", CONFIRMED), obstacle=row)
-        return find_why(probe, inquiry.checker(probe, exact), inquiry.rng, allowed=allowed, widen=widen)
+            found = Reason(~allowed, Evidence("proved", CONFIRMED), obstacle=row)
+        else:
+            found = find_why(probe, inquiry.checker(probe, exact), inquiry.rng, allowed=allowed, widen=widen)
+        if exact is None and found.obstacle is not None and inquiry.nearly_tied(probe, found.obstacle):
+            return Reason(allowed & probe.distribution.free, inquiry.tester(probe).partial(WITHIN_ROUNDING))
+        return found
 
     reason, why, why_not = inquiry.exactly_if_possible(probe, search, everywhere=True), None, None
     named = listing([inquiry.vocabulary.wording(variable).name for variable in protected])

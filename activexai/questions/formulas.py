@@ -47,10 +47,8 @@ def validate(inquiry: Inquiry, formula: Formula, implies: bool, radius: int | No
             row, evidence = validating.validate(
                 formula, relevance, tester, prover, rng=inquiry.rng, implies=implies
             )
-            if prover or row is None:
-                return row, evidence
-            if inquiry.white_box.near_ties(probe, row[None], [probe.answer(row)])[0]:
-                return None, tester.partial(WITHIN_ROUNDING)  # in another batch it may refute nothing
+            if prover is None and row is not None and inquiry.nearly_tied(probe, row):
+                return None, tester.partial(WITHIN_ROUNDING)
             return row, evidence
 
         row, evidence = inquiry.exactly_if_possible(probe, check)
