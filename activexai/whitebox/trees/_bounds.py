@@ -187,34 +187,17 @@ def _tighten(
             for pair in range(first, last):
                 others[pair] = _offer(p, pair, net, paid, best[p.pair_tree[pair]], tops, offers)
                 bound -= best[p.pair_tree[pair]]
-                for segment in range(p.pair_edges[pair], p.pair_edges[pair + 1] - 1):
-                    if offers[segment] > _NONE / 2:  # only parts that were dropped lead to no leaf
-                        totals[0, p.edges[segment]] += offers[segment]
-                        totals[0, p.edges[segment + 1]] -= offers[segment]
-            total, highest = 0.0, _NONE
-            for part in range(low, high):
-                total += totals[0, part]
-                parts[part] &= bound + total >= needed
-                totals[0, part] = total / (last - first) if parts[part] else _NONE
-                if totals[0, part] > highest:
-                    highest, chosen[variable] = totals[0, part], part
-            if highest == _NONE:
+                _add_offers(p, pair, offers, totals)
+            part = _share(totals, low, high, last - first, bound, needed, parts)
+            if part < 0:
                 bound = _NONE
                 break
+            chosen[variable], lifts[variable] = part, 0
             _tabulate(totals, low, high)
-            lifts[variable] = 0
             for pair in range(first, last):
                 lift = _charge(p, pair, totals, offers, raises)
-                tree, top = p.pair_tree[pair], others[pair]
-                for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
-                    toll = raises[choice] - lift
-                    top = max(top, tops[choice] + toll)
-                    dead = toll < _NONE / 2
-                    raises[choice], paid[choice] = _NONE if dead else toll - paid[choice], 0 if dead else toll
-                for entry in range(p.pair_entries[pair], p.pair_entries[pair + 1]):
-                    leaf = p.entry_leaf[entry]
-                    net[leaf] = max(_NONE, net[leaf] + raises[p.entry_choice[entry]])
-                best[tree] = top
+                top = max(others[pair], _pay(p, pair, lift, tops, raises, paid, net))
+                best[p.pair_tree[pair]] = top
                 lifts[variable] += lift
                 bound += top + lift
         if bound < needed:
@@ -225,6 +208,30 @@ def _tighten(
     for choice, group in enumerate(p.choice_group):
         tolls[group] = paid[choice]
     return bound - needed
+
+
+@register_jitable(forceinline=True)
+def _add_offers(p: Problem, pair: int, offers: Floats, totals: Floats) -> None:
+    """Row 0 of `totals` holds each part's difference from the one before."""
+    for segment in range(p.pair_edges[pair], p.pair_edges[pair + 1] - 1):
+        if offers[segment] > _NONE / 2:  # only parts that were dropped lead to no leaf
+            totals[0, p.edges[segment]] += offers[segment]
+            totals[0, p.edges[segment + 1]] -= offers[segment]
+
+
+@register_jitable(forceinline=True)
+def _share(
+    totals: Floats, low: int, high: int, trees: int, rest: float, needed: float, parts: BoolArray
+) -> int:
+    """Turn those differences into the trees' mean, and drop the parts that fall short; the best one, or -1."""
+    total, highest, best = 0.0, _NONE, -1
+    for part in range(low, high):
+        total += totals[0, part]
+        parts[part] &= rest + total >= needed
+        totals[0, part] = total / trees if parts[part] else _NONE
+        if totals[0, part] > highest:
+            highest, best = totals[0, part], part
+    return best
 
 
 @register_jitable(forceinline=True)
@@ -254,6 +261,25 @@ def _charge(p: Problem, pair: int, shares: Floats, offers: Floats, tolls: Floats
             for segment in range(p.runs[run, 0], p.runs[run, 1]):
                 tolls[choice] = max(tolls[choice], offers[segment])
     return lift
+
+
+@register_jitable(forceinline=True)
+def _pay(
+    p: Problem, pair: int, lift: float, tops: Floats, raises: Floats, paid: Floats, net: Floats
+) -> float:
+    """Replace the tolls paid by those charged in `raises`, less the lift; the best leaf that needs a choice.
+
+    A choice whose parts were all dropped takes its leaves with it.
+    """
+    top = _NONE
+    for choice in range(p.pair_choices[pair], p.pair_choices[pair + 1]):
+        toll = raises[choice] - lift
+        top, dead = max(top, tops[choice] + toll), toll < _NONE / 2
+        raises[choice], paid[choice] = _NONE if dead else toll - paid[choice], 0 if dead else toll
+    for entry in range(p.pair_entries[pair], p.pair_entries[pair + 1]):
+        leaf = p.entry_leaf[entry]
+        net[leaf] = max(_NONE, net[leaf] + raises[p.entry_choice[entry]])
+    return top
 
 
 @register_jitable

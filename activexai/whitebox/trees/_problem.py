@@ -97,13 +97,11 @@ def narrow(paths: Paths, inside: BoolArray, candidates: IndexArray) -> Problem:
             while entry < variable_entries[variable + 1] and trees[entry_leaf[entry]] == pair_tree[pairs]:
                 group = entry_group[entry]
                 if not choice_of[group]:  # no two trees share a group
-                    choice_of[group], choice_group[choices], count = choices + 1, group, choice_runs[choices]
-                    for run in range(paths.group_runs[group], paths.group_runs[group + 1]):
-                        runs[count, 0] = parts_before[paths.runs[run, 0]]
-                        runs[count, 1] = parts_before[paths.runs[run, 1]]
-                        count += runs[count, 0] < runs[count, 1]
+                    choice_runs[choices + 1] = _to_parts(
+                        paths, group, parts_before, runs, choice_runs[choices]
+                    )
+                    choice_of[group], choice_group[choices] = choices + 1, group
                     choices += 1
-                    choice_runs[choices] = count
                 entry_choice[entry] = choice_of[group] - 1
                 entry += 1
             start = pair_edges[pairs]
@@ -203,6 +201,15 @@ def _parts(paths: Paths, inside: BoolArray, groups: IndexArray) -> tuple[IndexAr
         before[cell + 1] = before[cell] + (fresh and inside[cell])
         cell_part[cell], fresh = (before[cell + 1] - 1, False) if inside[cell] else (-1, fresh)
     return cell_part, before
+
+
+@register_jitable(forceinline=True)
+def _to_parts(paths: Paths, group: int, parts_before: IndexArray, runs: IndexArray, count: int) -> int:
+    """Add a group's runs that hold a part to the first `count` of `runs`; how many there are then."""
+    for run in range(paths.group_runs[group], paths.group_runs[group + 1]):
+        runs[count, 0], runs[count, 1] = parts_before[paths.runs[run, 0]], parts_before[paths.runs[run, 1]]
+        count += runs[count, 0] < runs[count, 1]
+    return count
 
 
 @register_jitable(forceinline=True)
