@@ -1,5 +1,6 @@
 """One question about many instances."""
 
+import copy
 import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -103,7 +104,9 @@ class _Job:
     def answer(self, task: _Task) -> Result:
         instance, question = task
         vocabulary = instance() if callable(instance) else instance
-        return question(Explainer(self.model, vocabulary, progress=False, **self.options))
+        # An explainer that reads an estimator turns off its probabilities, which the next may need.
+        model = copy.copy(self.model) if isinstance(self.model, Estimator) else self.model
+        return question(Explainer(model, vocabulary, progress=False, **self.options))
 
 
 def _answers(job: _Job, tasks: list[_Task], workers: int) -> Iterator[tuple[int, Result | Exception]]:

@@ -93,9 +93,9 @@ class Estimator(Oracle):
         last = self.model
         while type(last).__module__ == "sklearn.pipeline" and "predict" not in vars(last):
             last = last.steps[-1][1]
-        return (
-            getattr(last.predict, "__qualname__", "") == "ForestClassifier.predict" and last.n_outputs_ == 1
-        )
+        own = getattr(last.predict, "__self__", None) is last  # a wrapper may pass on only `predict`
+        name = getattr(last.predict, "__qualname__", "")
+        return own and name == "ForestClassifier.predict" and last.n_outputs_ == 1
 
     def remembering(self) -> "Estimator":
         """A copy for many explainers, between which the model does not change."""

@@ -247,6 +247,38 @@ def test_a_survey_counts_changes_from_each_row_itself(loans):
     assert list(map(said, survey.results.values())) == list(map(said, separate))
 
 
+def test_in_a_survey_a_row_that_cannot_be_proved_keeps_the_probabilities(loans):
+    (frame, model), asked = loans, []
+    tables = [Table(frame, 0), Table(frame, 1, constraints="debts >= 0")]
+
+    def question(explainer):
+        asked.append(explainer._inquiry.aim.caller.oracle.scored)
+        return explainer.why()
+
+    explain_all(model, tables, question, progress=False)
+    assert asked == [False, True]
+
+
+def test_two_ways_of_writing_an_unseen_missing_category_are_two_scopes(loans):
+    frame = loans[0].astype({"region": object})
+    none, again, nan = (Table(frame, dict(frame.iloc[0]) | {"region": v}) for v in (None, None, np.nan))
+    assert none.has_scope_of(again)
+    assert not none.has_scope_of(nan)  # an encoder or an imputer tells them apart
+
+
+class Tempered:
+    """It passes `predict` on to a forest, and has probabilities of its own."""
+
+    def __init__(self, forest):
+        self.forest = forest
+
+    def __getattr__(self, name):
+        return getattr(self.forest, name)
+
+    def predict_proba(self, rows):
+        return self.forest.predict_proba(rows).round()
+
+
 class Cautious(RandomForestClassifier):
     def predict(self, rows):
         return self.classes_[(self.predict_proba(rows)[:, 0] < 0.9).astype(int)]
@@ -259,6 +291,7 @@ class Cautious(RandomForestClassifier):
         ExtraTreesClassifier(4, class_weight="balanced", random_state=0),
         make_pipeline(StandardScaler(copy=False), make_pipeline(RandomForestClassifier(2, random_state=0))),
         Cautious(4, random_state=0),
+        Tempered(RandomForestClassifier(4, random_state=0)),
     ],
 )
 def test_a_forests_labels_are_those_of_predict_even_in_a_tie(model):

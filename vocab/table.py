@@ -77,6 +77,9 @@ class Table(Vocabulary):
         if not isinstance(other, Table) or other.data is not self.data:
             return False
         same_codes = np.array_equal(other._columns.points[:-1], self._columns.points[:-1])
+        # To the limits, None and NaN are both missing, but not to an encoder.
+        own, others = ([type(seen[-1]) for seen in one._categories.values()] for one in (self, other))
+        same_codes &= own == others
         return same_codes and np.array_equal(other.owners, self.owners) and other.limits() == self.limits()
 
     def with_categories(self, variables: Iterable[int]) -> Table:
