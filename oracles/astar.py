@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, Floats
 from activexai.oracles.route import Route, RouteOracle, check_open, length
 from activexai.vocab import Grid, Vocabulary
 from activexai.vocab.grid import Cell, as_cell
@@ -81,7 +80,7 @@ class AStar(RouteOracle):
         total = self._beside(blocked, self.start) + rest
         return blocked & np.isfinite(total) & (total <= cost + 1e-6)
 
-    def _beside(self, blocked: BoolArray, source: Cell) -> NDArray[np.float64]:
+    def _beside(self, blocked: BoolArray, source: Cell) -> Floats:
         """For each cell, the least cost from the source to any of the eight around it."""
         from activexai.oracles._search import STRAIGHT, search
 

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, Floats
 from activexai.oracles.base import Answer
 from activexai.oracles.budget import Budget
 from activexai.oracles.caller import Caller
@@ -81,7 +80,7 @@ class Probe:
         """The outcome of every call so far, oldest first."""
         return self._outcomes(self.caller.remembered())
 
-    def margins(self) -> NDArray[np.float64] | None:
+    def margins(self) -> Floats | None:
         """How firmly each call so far had the outcome, or `None` for a model without scores."""
         answers = self.caller.remembered()
         if not answers or self.target.margin(answers[0]) is None:

@@ -6,8 +6,7 @@ import copy
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -117,25 +116,24 @@ class Vocabulary(ABC):
         """The dtype of a variable's values, which says what lies between two of them."""
         return np.dtype(int)
 
-    def condition(self, index: int, box: Box) -> Condition:
-        """What a box says about one variable that is not a bit."""
-        whole, name, missing = self.whole, self.wording(index).name, bool(box.missing[index])
-        low, high = float(box.low[index]), float(box.high[index])
+    def column(self, index: int) -> Any:
+        """Where a condition finds a variable in a batch of the model's inputs."""
+        return index
+
+    def condition(self, index: int, box: Box, *, both_ends: bool = False) -> Condition:
+        """What the box says of a variable that is not a bit. An end of its whole range is left out unless asked for."""
+        whole, about = self.whole, (self.column(index), self.wording(index).name)
+        low, high, missing = float(box.low[index]), float(box.high[index]), bool(box.missing[index])
         if low > high:
-            return Condition(index, name, missing=True, categories=())
-        if low == high:
-            return Condition(index, name, low, high, missing, dtype=self.kind(index).name)
+            return Condition(*about, missing=True, categories=())
+        if low == high or both_ends:
+            return Condition(*about, low, high, missing, dtype=_dtype_name(self.kind(index)))
         ends = (None if low <= whole.low[index] else low, None if high >= whole.high[index] else high)
-        return Condition(index, name, *ends, missing, dtype=self.kind(index).name)
+        return Condition(*about, *ends, missing, dtype=_dtype_name(self.kind(index)))
 
     def limits(self) -> tuple[Condition, ...]:
-        """Every variable's whole range, with both ends stated."""
-        whole = self.whole
-        conditions = (self.condition(index, whole) for index in range(len(self)))
-        return tuple(
-            condition if condition.categories is not None else replace(condition, low=low, high=high)
-            for condition, low, high in zip(conditions, whole.low.tolist(), whole.high.tolist(), strict=True)
-        )
+        """Every variable's whole range."""
+        return tuple(self.condition(index, self.whole, both_ends=True) for index in range(len(self)))
 
     def scene(self, changed: Point | None) -> Scene:
         """What a picture needs to show the instance, and the input `changed`."""
@@ -162,6 +160,12 @@ class Vocabulary(ABC):
             k: v for k, v in own if not isinstance(getattr(kind, k, None), cached_property)
         } | changes
         return other
+
+
+@cache
+def _dtype_name(kind: np.dtype[Any]) -> str:
+    """NumPy works it out in Python each time, which takes longer than all the rest of a condition."""
+    return kind.name
 
 
 def hiding_scope(parts: str, *, drawn: bool) -> str:

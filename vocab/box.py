@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, Floats
 
 #: How a missing number is written in a point. Unlike NaN, it equals itself.
 MISSING = np.inf
@@ -23,8 +24,8 @@ class Box:
     A variable in `categories` takes the codes that its mask allows instead.
     """
 
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
+    low: Floats
+    high: Floats
     missing: BoolArray
     categories: dict[int, BoolArray] = field(default_factory=dict)
 
@@ -50,7 +51,7 @@ class Box:
             {v: (other if variables[v] else self).categories[v] for v in self.categories},
         )
 
-    def admits(self, variable: int, values: NDArray[np.float64]) -> BoolArray:
+    def admits(self, variable: int, values: Floats) -> BoolArray:
         if variable in self.categories:
             return self.categories[variable][values.astype(int)]
         between = (self.low[variable] <= values) & (values <= self.high[variable])
@@ -70,6 +71,7 @@ class Box:
         )
 
 
+@lru_cache(maxsize=2**12)  # counterexamples sit at the same few edges
 def tidy(edge: float, towards: float, dtype: np.dtype[Any]) -> float:
     """A number of this dtype with few digits, at `edge` or just beside it in the direction of `towards`."""
     if edge == towards or dtype.kind != "f":

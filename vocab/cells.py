@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.vocab.base import Vocabulary
 from activexai.vocab.box import MISSING, Box, tidy
 from activexai.vocab.conditions import Condition
 from activexai.vocab.distribution import Point
-
-Floats = NDArray[np.float64]
 
 _MAX_VALUES = 64
 
@@ -182,12 +179,12 @@ class Cells:
     def point(self, cells: IndexArray, box: Box, near: Point | None = None) -> Point:
         """A point of the box in these cells, as near to the instance, or to `near`, as a short number allows."""
         centre = self.vocabulary.distribution.centre if near is None else near
-        plain = (self.low[cells] == self.high[cells]) | (box.low == box.high)
-        low, high = np.maximum(self.low[cells], box.low), np.minimum(self.high[cells], box.high)
-        point = np.where(self.low[cells] == self.high[cells], self.low[cells], np.clip(centre, low, high))
-        for variable in np.flatnonzero((point != centre) & ~plain).tolist():
-            far = high[variable] if point[variable] == low[variable] else low[variable]
-            point[variable] = tidy(point[variable], far, self.vocabulary.kind(variable))
+        first, last = self.low[cells], self.high[cells]
+        low, high = np.maximum(first, box.low), np.minimum(last, box.high)
+        point = np.where(first == last, first, np.minimum(np.maximum(centre, low), high))
+        moved = np.flatnonzero((point != centre) & (first != last) & (box.low != box.high))
+        edges, others = point[moved].tolist(), np.where(point == low, high, low)[moved].tolist()
+        point[moved] = list(map(tidy, edges, others, map(self.vocabulary.kind, moved.tolist())))
         return point.astype(centre.dtype)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from activexai.logic.formula import Floats
 from activexai.logic.limits import TABLE_VALUES
 from activexai.vocab.box import MISSING
 from activexai.vocab.conditions import is_missing, value_text
@@ -78,7 +78,7 @@ class Columns:
             )
         return values
 
-    def _encode(self, index: int, value: Any) -> NDArray[np.float64]:
+    def _encode(self, index: int, value: Any) -> Floats:
         """The column and then the row's value."""
         column, name = self._columns[index], self.labels[index]
         dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
@@ -101,7 +101,7 @@ class Columns:
             raise ValueError(f"column {name!r} has an infinite value, or a whole number beyond 2^53")
         return np.where(np.isnan(values), MISSING, values)
 
-    def _codes(self, index: int, value: Any) -> NDArray[np.float64]:
+    def _codes(self, index: int, value: Any) -> Floats:
         import pandas as pd
 
         column = self._columns[index]
@@ -124,7 +124,7 @@ class Columns:
         self.kinds.append(np.dtype(int))
         return np.append(codes, code).astype(float)
 
-    def _decode(self, index: int, codes: NDArray[np.float64]) -> Any:
+    def _decode(self, index: int, codes: Floats) -> Any:
         if index in self.categories:
             return [self.categories[index][code] for code in codes.astype(int).tolist()]
         absent = codes == MISSING

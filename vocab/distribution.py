@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from activexai.logic.diagram import Diagram
-from activexai.logic.formula import BoolArray, Formula, IndexArray
+from activexai.logic.formula import BoolArray, Floats, Formula, IndexArray
 from activexai.vocab.box import Box
 
 #: One value for each variable, or a batch of them: bits, or for tables and ranges, numbers and codes.
@@ -28,7 +28,7 @@ class Distribution:
 
     centre: Point
     free: BoolArray
-    rates: NDArray[np.float64]
+    rates: Floats
 
     @classmethod
     def of_tiles(cls, free: BoolArray) -> Distribution:
@@ -95,7 +95,7 @@ class Distribution:
         """Draws that a test can count, and so fewer than `count` where constraints leave hardly any."""
         return self.draw(rng, count)
 
-    def draw_at(self, rng: np.random.Generator, rates: NDArray[np.float64]) -> BoolArray:
+    def draw_at(self, rng: np.random.Generator, rates: Floats) -> BoolArray:
         rows = np.empty((len(rates), len(self.centre)), bool)
         for row, rate in zip(rows, rates, strict=True):  # row by row: the floats are eight times as big
             row[:] = rng.random(len(row)) < rate

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+
+from activexai.logic.formula import Floats
 
 NO_DUMMY = "the omitted category"
 _SEPARATOR = r"[_=:. ]"
@@ -30,7 +31,7 @@ class Dummies:
         return cls(name or stem, tuple(columns), tuple(text.removeprefix(prefix) for text in own))
 
 
-def find_dummies(values: NDArray[np.float64], names: Sequence[str]) -> Iterator[Dummies]:
+def find_dummies(values: Floats, names: Sequence[str]) -> Iterator[Dummies]:
     """Adjacent columns of which exactly one is always set, or which share a prefix and are never set together."""
     binary = ((values == 0) | (values == 1)).all(axis=0) & ~values.all(axis=0)
     first = 0

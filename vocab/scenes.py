@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray, Formula, IndexArray
+from activexai.logic.formula import BoolArray, Floats, Formula, IndexArray
 from activexai.logic.limits import VARIABLES
 from activexai.vocab.footage import Footage, Unread
 
@@ -93,7 +93,7 @@ class GraphScene:
     nodes: tuple[str, ...]
     edges: NDArray[np.int32]
     open: BoolArray
-    places: NDArray[np.float64] | None
+    places: Floats | None
     route: NDArray[np.int32] | None = None
     other_route: NDArray[np.int32] | None = None
     other_caption: str = ""

@@ -142,8 +142,11 @@ class Table(Vocabulary):
     def wording(self, index: int) -> Wording:
         return Wording(self._columns.names[index], ("changed", "as in the row"))
 
-    def condition(self, index: int, box: Box) -> Condition:
-        whole = replace(super().condition(index, box), column=self.columns[index])
+    def column(self, index: int) -> Any:
+        return self.columns[index]
+
+    def condition(self, index: int, box: Box, *, both_ends: bool = False) -> Condition:
+        whole = super().condition(index, box, both_ends=both_ends)
         if index not in self._categories:
             return whole
         seen, allowed = self._categories[index], box.categories[index]
@@ -183,7 +186,9 @@ class Table(Vocabulary):
         """The conditions, or without any the variables, and the columns that differ in `changed`."""
         centre = self.distribution.centre
         points = [centre] if self.has_instance else []
-        said: list[tuple[int, Condition | None]] = [(self.indices([one.name])[0], one) for one in conditions]
+        said: list[tuple[int, Condition | None]] = [
+            (self._columns.place(one.column), one) for one in conditions
+        ]
         said = said or [(variable, None) for variable in self.indices(variables)]
         changes = [] if changed is None else np.flatnonzero(changed != centre).tolist()
         return TableScene(

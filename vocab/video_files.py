@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activexai.extras import require
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.logic.limits import FRAMES, PIXELS
 
 # By default PyAV makes up missing timestamps, and FFmpeg opens the files and addresses that a playlist names.
@@ -66,7 +66,7 @@ class Index:
         return needed
 
 
-def scan(stream: Any, name: object) -> tuple[NDArray[np.float64], float, Index | None]:
+def scan(stream: Any, name: object) -> tuple[Floats, float, Index | None]:
     """When each frame starts and when the last ends, in seconds, and an index if the timestamps allow one.
 
     Headers often lack even the number of frames, so this reads every packet. It decodes none.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activexai.claims.claim import Claim
+from activexai.logic.formula import Floats
 from activexai.vocab import Frames, Table, Vocabulary, Words
 from activexai.vocab.tiles import Tiles
 
@@ -79,7 +80,7 @@ def pixel_owners(tiles: Tiles) -> NDArray[np.intp]:
     return np.broadcast_to(tiles.layout.spread(np.arange(len(tiles))[None])[0], tiles.pictures.shape[:3])
 
 
-def per_word(pieces: Iterable[tuple[int, int, float]], words: Words) -> NDArray[np.float64]:
+def per_word(pieces: Iterable[tuple[int, int, float]], words: Words) -> Floats:
     """Each piece of the text, from a start to an end, adds its weight to the words that it touches."""
     spans, weights = np.array(words.spans), np.zeros(len(words))
     for start, end, weight in pieces:

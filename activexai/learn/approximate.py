@@ -3,21 +3,18 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.learn.cover import factored
 from activexai.learn.sample import Sample
 from activexai.learn.terms import Prices, Term, atoms_of, good_terms
-from activexai.logic.formula import BoolArray, Formula, at_least, constant
+from activexai.logic.formula import BoolArray, Floats, Formula, at_least, constant
 from activexai.vocab import Distribution
-
-Weights = NDArray[np.float64]
 
 _PRICES = Prices(false_row=1, literal=0.004)
 _HELD_OUT_WEIGHT = 6
 
 
-def likelihoods(sample: Sample, variables: list[int], distribution: Distribution, trust: Weights) -> Weights:
+def likelihoods(sample: Sample, variables: list[int], distribution: Distribution, trust: Floats) -> Floats:
     """Weights that make examples stand for draws.
 
     Those with equally many flips share that count's chance, in proportion to `trust`.
@@ -31,12 +28,12 @@ def likelihoods(sample: Sample, variables: list[int], distribution: Distribution
     counts, rates = np.arange(width + 1)[:, None], distribution.rates
     ways = gammaln(width + 1) - gammaln(counts + 1) - gammaln(width - counts + 1)
     chances = np.exp(ways + counts * np.log(rates) + (width - counts) * np.log1p(-rates)).mean(axis=1)
-    weights: Weights = np.maximum(chances[flips] * trust / np.bincount(flips, trust)[flips], 1e-200)
+    weights: Floats = np.maximum(chances[flips] * trust / np.bincount(flips, trust)[flips], 1e-200)
     return weights
 
 
 def approximate(
-    sample: Sample, weights: Weights, max_size: int, *, held_out: BoolArray, false_cost: float | None = None
+    sample: Sample, weights: Floats, max_size: int, *, held_out: BoolArray, false_cost: float | None = None
 ) -> Formula:
     """The formula that best overlaps the rarer outcome, less a price for each literal.
 
@@ -78,7 +75,7 @@ def approximate(
     return max([constant(False), *candidates], key=worth)
 
 
-def _greedy_terms(sample: Sample, weights: Weights, max_size: int) -> Iterator[Formula]:
+def _greedy_terms(sample: Sample, weights: Floats, max_size: int) -> Iterator[Formula]:
     """An "or" of ever more terms."""
     atoms = atoms_of(sample)
     terms: list[Term] = []
@@ -92,7 +89,7 @@ def _greedy_terms(sample: Sample, weights: Weights, max_size: int) -> Iterator[F
         yield formula
 
 
-def _thresholds(sample: Sample, weights: Weights, max_size: int) -> Iterator[Formula]:
+def _thresholds(sample: Sample, weights: Floats, max_size: int) -> Iterator[Formula]:
     """At least k of the j features that go best with the label, with the best k for each j."""
     true, false = (
         np.average(sample.rows[side], 0, weights[side]) for side in (sample.labels, ~sample.labels)

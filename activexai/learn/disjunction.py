@@ -4,12 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.learn.terms import Prices, Term, good_terms
-from activexai.logic.formula import BoolArray, Formula, Literal, all_of, any_of, constant
-
-Weights = NDArray[np.float64]
+from activexai.logic.formula import BoolArray, Floats, Formula, Literal, all_of, any_of, constant
 
 #: A literal must set right this share of the rarer outcome's rows.
 _LITERAL_PRICE = 0.004
@@ -37,7 +34,7 @@ def short_disjunction(bits: BoolArray, labels: BoolArray, max_size: int) -> Form
     return max((formula for formula in candidates if formula.size <= max_size), key=worth)
 
 
-def _grown(bits: BoolArray, labels: BoolArray, weights: Weights, max_size: int) -> Iterator[Formula]:
+def _grown(bits: BoolArray, labels: BoolArray, weights: Floats, max_size: int) -> Iterator[Formula]:
     """Ever more terms. A high price for a false row keeps early terms from making errors that none can mend."""
     atoms, count = np.hstack([bits, ~bits]), bits.shape[1]
 

@@ -10,10 +10,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.learn.sample import Sample
-from activexai.logic.formula import BoolArray, Formula, IndexArray, at_least, parity
+from activexai.logic.formula import BoolArray, Floats, Formula, IndexArray, at_least, parity
 
 MAX_FEATURES = 24
 _BEAM = 3
@@ -91,7 +90,7 @@ def _consistent(
     # A row's key is its features, then the gate's output, then its label; sorting brings equal rows together.
     bits = (4 << np.arange(len(sample.features))).astype(np.int32)
     keys = (sample.rows @ bits + sample.labels).astype(np.int32)
-    surprise: NDArray[np.float64] = -np.log(np.bincount(sample.labels) / len(sample.labels))
+    surprise: Floats = -np.log(np.bincount(sample.labels) / len(sample.labels))
     found = []
     for merges in kinds(sample):
         kept = ~bits[merges.columns].sum(axis=1, dtype=np.int32)

@@ -1,8 +1,8 @@
 """Which variables seem to matter most, judged from the model's scores."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from activexai.logic.formula import Floats
 from activexai.oracles.probe import Probe
 
 _MAX_VARIABLES = 512
@@ -11,7 +11,7 @@ _MAX_ROWS = 2_000
 _RIDGE = 1.0
 
 
-def support(probe: Probe, rng: np.random.Generator) -> NDArray[np.float64] | None:
+def support(probe: Probe, rng: np.random.Generator) -> Floats | None:
     """For each variable, how much keeping it as in the instance raises the probe's margin.
 
     It is a ridge fit to all calls so far, topped up with draws. `None` where the model has no scores,

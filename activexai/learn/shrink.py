@@ -19,7 +19,7 @@ def thin(
     place = 0
     while place < len(items):
         run = min(run, len(items) - place)
-        if enough(fewer := np.delete(items, slice(place, place + run))):
+        if enough(fewer := np.concatenate([items[:place], items[place + run :]])):
             items, run = fewer, growth * run
         elif run > 1:
             run //= 2

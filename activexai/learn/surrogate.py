@@ -1,16 +1,13 @@
 """A logistic model of when a table's outcome changes, fitted to the calls so far. It only guides the search."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.learn.threads import single_threaded
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.oracles.probe import Probe
 from activexai.vocab.box import MISSING
 from activexai.vocab.distribution import Point
 from activexai.vocab.donors import Donors
-
-Floats = NDArray[np.float64]
 
 _RIDGE, _NEWTON_STEPS = 0.25, 5
 _MAX_CALLS_FITTED, _REFERENCE_ROWS = 1_000, 256

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.learn.sample import Sample
 from activexai.learn.threads import single_threaded
-from activexai.logic.formula import BoolArray, Formula
+from activexai.logic.formula import BoolArray, Floats, Formula
 
 #: A set of atoms. Atom `c` says that column `c` is true, and atom `k + c` that it is false.
 Term = frozenset[int]
@@ -34,7 +33,7 @@ def atom_formula(sample: Sample, atom: int) -> Formula:
 
 @single_threaded
 def good_terms(
-    atoms: BoolArray, labels: BoolArray, weights: NDArray[np.float64], prices: Prices, max_length: int
+    atoms: BoolArray, labels: BoolArray, weights: Floats, prices: Prices, max_length: int
 ) -> list[Term]:
     """The terms with a positive gain that the search met, best first."""
     true_rows, false_rows = labels & (weights > 0), ~labels & (weights > 0)
@@ -63,7 +62,7 @@ def good_terms(
     return sorted(gains, key=gains.__getitem__, reverse=True)
 
 
-def _top(values: NDArray[np.float64], allowed: BoolArray, count: int = _BEAM) -> list[tuple[int, int]]:
+def _top(values: Floats, allowed: BoolArray, count: int = _BEAM) -> list[tuple[int, int]]:
     places = np.flatnonzero(allowed)
     places = places[np.argsort(-values.ravel()[places], kind="stable")[:count]]
     return [divmod(place, values.shape[1]) for place in places.tolist()]

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from activexai.lens.extraction import DEFAULT_SIZE, class_rule, sample_why
 from activexai.lens.networks import ConceptNetwork, EntropyNetwork, PsiNetwork
 from activexai.lens.training import Trainer
-from activexai.logic.formula import BoolArray, Formula, Wording
+from activexai.logic.formula import BoolArray, Floats, Formula, Wording
 from activexai.oracles.base import plain
 from activexai.oracles.targets import find_label
 from activexai.results import Rule, Why
@@ -76,7 +76,7 @@ class LogicExplainedClassifier(ClassifierMixin, BaseEstimator):
         self.network_ = network.double().eval()  # in which a row's scores hardly depend on its batch
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         rows = torch.tensor(self._scaled(self._checked(X)))
         with torch.no_grad():
             return np.asarray(self.network_(rows).softmax(dim=1).numpy())
@@ -125,14 +125,14 @@ class LogicExplainedClassifier(ClassifierMixin, BaseEstimator):
             return PsiNetwork(self.n_features_in_, len(self.classes_), **sizes)
         return EntropyNetwork(self.n_features_in_, len(self.classes_), temperature=self.temperature, **sizes)
 
-    def _checked(self, X: Any) -> NDArray[np.float64]:
+    def _checked(self, X: Any) -> Floats:
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def _scaled(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _scaled(self, X: Floats) -> Floats:
         return np.asarray(0.5 + (X - self.thresholds_) / self._widths)
 
-    def _choose_thresholds(self, X: NDArray[np.float64]) -> None:
+    def _choose_thresholds(self, X: Floats) -> None:
         given = getattr(self, "feature_names_in_", None) if self.names is None else self.names
         names = distinct_names(given, X.shape[1], "x")
         self.thresholds_, self._widths = np.full(X.shape[1], 0.5), np.ones(X.shape[1])

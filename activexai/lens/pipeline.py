@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from activexai.lens.classifier import LogicExplainedClassifier
-from activexai.logic.formula import BoolArray, Formula
+from activexai.logic.formula import BoolArray, Floats, Formula
 from activexai.oracles.adapt import as_oracle
 from activexai.oracles.torch_models import TorchModule
 from activexai.results import Why
@@ -82,7 +82,7 @@ class ConceptPipeline(ClassifierMixin, BaseEstimator):
         bits = self.concepts(X)
         return self.head_.predict(bits)
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         bits = self.concepts(X)
         return self.head_.predict_proba(bits)
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from activexai.lens.networks import ConceptNetwork
-from activexai.logic.formula import Formula, Literal, Wording
+from activexai.logic.formula import Floats, Formula, Literal, Wording
 from activexai.oracles.torch_models import TorchModule
 from activexai.vocab import Table
 from activexai.vocab.one_hot import find_dummies
@@ -67,7 +67,7 @@ class Reading:
         """For Boolean concepts."""
         return Table(self.values.astype(bool), row, one_hot=self._groups)
 
-    def scores(self, values: NDArray[Any]) -> NDArray[np.float64]:
+    def scores(self, values: NDArray[Any]) -> Floats:
         return np.asarray(self.oracle(values).double().cpu().numpy())
 
     def restated(self, formula: Formula) -> Formula:
@@ -86,7 +86,7 @@ class Reading:
         }
 
 
-def as_array(values: Any) -> NDArray[np.float64]:
+def as_array(values: Any) -> Floats:
     return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values, float)
 
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import AtLeast, BoolArray, Formula, Gate, IndexArray, Literal, Parity
+from activexai.logic.formula import AtLeast, BoolArray, Floats, Formula, Gate, IndexArray, Literal, Parity
 
 MAX_NODES = 500_000
 MAX_TERMS = 20_000
@@ -41,7 +40,7 @@ class Diagram:
 
         return chance
 
-    def chances(self, true_chance: NDArray[np.float64]) -> NDArray[np.float64]:
+    def chances(self, true_chance: Floats) -> Floats:
         """For each node and each column of `true_chance` (one row per `order`), the chance of true."""
         table = np.zeros((len(self._nodes), true_chance.shape[1]))
         table[1] = 1
@@ -54,8 +53,8 @@ class Diagram:
         self,
         rows: BoolArray,
         columns: IndexArray,
-        true_chance: NDArray[np.float64],
-        chances: NDArray[np.float64],
+        true_chance: Floats,
+        chances: Floats,
         rng: np.random.Generator,
     ) -> None:
         """Redraw, in place, the variables on each row's path, given that the formula is true."""

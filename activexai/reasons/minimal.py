@@ -45,7 +45,7 @@ class Minimiser:
             if row is None:
                 self.held = fewer
             elif len(fewer) == len(self.held) - 1:
-                self.witnesses[int(np.setdiff1d(self.held, fewer)[0])] = row
+                self.witnesses[int(self.held[~kept[self.held]][0])] = row
             return row is None
 
         return thin(variables, enough, growth=2 if self._checker.exact else 1)

@@ -7,11 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
 from activexai.logic.diagram import Diagram, Term
-from activexai.logic.formula import BoolArray, Formula
+from activexai.logic.formula import BoolArray, Floats, Formula
 from activexai.oracles.budget import STOPS
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
@@ -43,7 +42,7 @@ class BoxProver(Exact):
         """A point of the box that wins every duel of some goal, and so has the outcome. May raise `Unknown`."""
 
     @abstractmethod
-    def _stops(self, variable: int, upwards: bool) -> NDArray[np.float64]:
+    def _stops(self, variable: int, upwards: bool) -> Floats:
         """The values, ascending, at which it is worth ending an interval of this variable."""
 
     def check(self, kept: BoolArray) -> Point | None:
@@ -130,10 +129,11 @@ class BoxProver(Exact):
 
     def _goals(self, outcome: bool) -> list[Duels]:
         """To leave one class, any rival may beat it. To reach a class, it must beat them all."""
-        wanted, others = (
-            np.flatnonzero(self._accepted == value).tolist() for value in (outcome, not outcome)
-        )
-        return [[(winner, loser) for loser in others] for winner in wanted]
+        accepted = self._accepted.tolist()
+        losers = [label for label, value in enumerate(accepted) if value != outcome]
+        return [
+            [(winner, loser) for loser in losers] for winner, value in enumerate(accepted) if value == outcome
+        ]
 
     def _confirm(self) -> None:
         """Ask the model about the counterexamples, all in one batch."""

@@ -10,9 +10,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import IndexArray
+from activexai.logic.formula import Floats, IndexArray
 from activexai.oracles.estimator import Estimator
 from activexai.vocab import Table, Vocabulary
 from activexai.vocab.distribution import Point
@@ -80,7 +79,7 @@ def read_features(
     return Features(vocabulary, owners, transform)
 
 
-def dense(batch: Any) -> NDArray[np.float64]:
+def dense(batch: Any) -> Floats:
     if hasattr(batch, "toarray"):
         return np.asarray(batch.toarray(), float)
     return np.asarray(batch.to_numpy(float, na_value=np.nan) if hasattr(batch, "iloc") else batch, float)

@@ -3,9 +3,9 @@
 import itertools
 
 import numpy as np
-from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
+from activexai.logic.formula import Floats
 from activexai.oracles.probe import Probe
 from activexai.vocab.box import Box
 from activexai.vocab.distribution import Point
@@ -58,6 +58,6 @@ class MonotoneProver(BoxProver):
         self._settled.append((box, outcome))
         return None
 
-    def _stops(self, variable: int, upwards: bool) -> NDArray[np.float64]:
+    def _stops(self, variable: int, upwards: bool) -> Floats:
         values = np.linspace(self._whole.low[variable], self._whole.high[variable], _STOPS + 1)
         return np.unique(values.astype(self._vocabulary.kind(variable)).astype(float))

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from activexai.logic.formula import Floats
 from activexai.vocab.distribution import Point
-from activexai.whitebox.networks.activations import ACTIVATIONS, Floats, Smooth
+from activexai.whitebox.networks.activations import ACTIVATIONS, Smooth
 from activexai.whitebox.networks.graph import PRODUCT, Graph, Layer, Symbols
 from activexai.whitebox.networks.inputs import Inputs
 from activexai.whitebox.networks.network import Network

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-Floats = NDArray[np.float64]
+from activexai.logic.formula import Floats
+
 _SAMPLES = np.linspace(0, 1, 9)[:, None]
 _TINY = 1e-7
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray
-from activexai.whitebox.networks.activations import ACTIVATIONS, Enclosure, Floats
+from activexai.logic.formula import BoolArray, Floats
+from activexai.whitebox.networks.activations import ACTIVATIONS, Enclosure
 from activexai.whitebox.networks.graph import PRODUCT, Graph, Layer
 from activexai.whitebox.networks.inputs import Inputs
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from activexai.logic.formula import Floats
 from activexai.oracles.base import plain
 from activexai.oracles.estimator import Estimator
 from activexai.vocab import Vocabulary
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.features import dense, is_plain, read_features
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.graph import Graph
 from activexai.whitebox.networks.inputs import Inputs
 from activexai.whitebox.networks.network import Network, checked_network

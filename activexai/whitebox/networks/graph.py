@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from activexai.logic.formula import Floats
 from activexai.whitebox.exact import Unreadable
-from activexai.whitebox.networks.activations import ACTIVATIONS, Floats
+from activexai.whitebox.networks.activations import ACTIVATIONS
 
 MAX_WEIGHTS = 20_000_000
 PRODUCT = "product"

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from activexai.logic.formula import IndexArray
+from activexai.logic.formula import Floats, IndexArray
 from activexai.vocab import Vocabulary
 from activexai.vocab.box import MISSING, Box
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.graph import MAX_WEIGHTS, Symbols
 
 _CHECKED_INPUTS = 16

@@ -9,10 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from highspy import Highs, HighsModelStatus, MatrixFormat, ObjSense
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.reasons.checker import Unknown
 from activexai.whitebox.exact import TOO_LONG, WITHIN_ROUNDING
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.graph import Graph
 
 #: The solver's tolerances are 1e-7, so only leads this far from zero, relative to their size, are trusted.

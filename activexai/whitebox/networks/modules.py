@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from activexai.logic.formula import Floats
 from activexai.oracles.torch_models import TorchImage, TorchModule, evaluation_mode
 from activexai.vocab import Vocabulary
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.aten import EXACT_IN_ANY_DTYPE, Operators, has_symbols
 from activexai.whitebox.networks.graph import Graph, Symbols
 from activexai.whitebox.networks.inputs import Inputs

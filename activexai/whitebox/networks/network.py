@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray
+from activexai.logic.formula import BoolArray, Floats
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.graph import Graph
 from activexai.whitebox.networks.inputs import Inputs

@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activexai.evidence import Evidence
-from activexai.logic.formula import IndexArray
+from activexai.logic.formula import Floats, IndexArray
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
 from activexai.vocab.box import MISSING, Box, tidy
 from activexai.vocab.distribution import Point
 from activexai.whitebox.box_prover import BOXES_TO_WIDEN, BoxProver, Duels
 from activexai.whitebox.exact import TOO_LONG, WITHIN_ROUNDING
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.bounds import Bounds
 from activexai.whitebox.networks.milp import TOLERANCE, Program
 from activexai.whitebox.networks.network import FRESH_INPUTS, Network

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from activexai.logic.formula import Floats
 from activexai.whitebox.exact import Unreadable
-from activexai.whitebox.networks.activations import Floats
 from activexai.whitebox.networks.graph import PRODUCT, Graph
 
 _UNBOUNDED, _BOUNDED = ("identity", "relu", "gelu", "gelu_tanh"), ("step", "sigmoid", "tanh")

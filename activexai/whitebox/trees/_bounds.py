@@ -9,12 +9,9 @@ tolls so that its trees agree (max-product linear programming) brings that bound
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.whitebox.trees._problem import Problem
-
-Floats = NDArray[np.float64]
 
 _NONE = -1e300
 _MAX_SWEEPS, _STALLED = 40, 0.08

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 
 
 class Paths(NamedTuple):
@@ -52,7 +51,7 @@ class Problem(NamedTuple):
 
 
 @njit(cache=True)
-def sums_at(paths: Paths, scores: NDArray[np.float64], columns: IndexArray) -> NDArray[np.float64]:
+def sums_at(paths: Paths, scores: Floats, columns: IndexArray) -> Floats:
     """For each column of cells, the sum of the scores of the leaves that it reaches."""
     sums, rows = np.zeros((columns.shape[1], scores.shape[1])), np.empty(columns.shape[1], np.intp)
     for leaf in range(len(paths.tree)):

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from activexai.logic.formula import IndexArray
+from activexai.logic.formula import Floats, IndexArray
 from activexai.vocab import Vocabulary
 from activexai.vocab.cells import Cells
 from activexai.vocab.distribution import Point
-from activexai.whitebox.trees.readers import Floats
 
 
 def cut(

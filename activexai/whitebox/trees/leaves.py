@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.vocab.cells import Cells
 from activexai.vocab.distribution import Point
 from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.features import NO_VARIABLE
 from activexai.whitebox.trees.cutting import cut
-from activexai.whitebox.trees.readers import ZERO_BAND, Ensemble, Floats, Tree
+from activexai.whitebox.trees.readers import ZERO_BAND, Ensemble, Tree
 
 if TYPE_CHECKING:
     from activexai.whitebox.trees._problem import Paths

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.oracles.probe import Probe
 from activexai.reasons.checker import Unknown
 from activexai.vocab.box import MISSING, Box
@@ -16,7 +16,6 @@ from activexai.vocab.distribution import Point
 from activexai.whitebox.box_prover import BOXES_TO_WIDEN, BoxProver, Duels
 from activexai.whitebox.exact import TOO_LONG
 from activexai.whitebox.trees.leaves import Leaves
-from activexai.whitebox.trees.readers import Floats
 
 if TYPE_CHECKING:
     from activexai.whitebox.trees._problem import Problem

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from activexai.logic.formula import BoolArray, IndexArray
+from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.oracles.base import plain
 from activexai.oracles.estimator import Estimator
 from activexai.vocab import Vocabulary
@@ -16,7 +15,6 @@ from activexai.whitebox.exact import Unreadable
 from activexai.whitebox.features import Features, dense, is_plain, read_features
 from activexai.whitebox.trees.categories import xgboost_categories
 
-Floats = NDArray[np.float64]
 #: LightGBM takes anything this close to zero for zero.
 ZERO_BAND = float(np.float32(1e-35))
 _SINGLE = ["DecisionTreeClassifier", "ExtraTreeClassifier", "DecisionTreeRegressor", "ExtraTreeRegressor"]
