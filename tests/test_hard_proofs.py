@@ -159,3 +159,14 @@ def test_a_sampled_near_tie_does_not_show_that_a_variable_is_needed(lead, avoida
     module = linear([[1.0] + [0.0] * (COUNT - 1), [0.0] * COUNT], [1.0, 1.0 + lead])
     found = Explainer(module, Bits(COUNT, at=np.ones(COUNT)), white_box=False).without([0])
     assert found.avoidable is avoidable
+
+
+@pytest.mark.parametrize(("gap", "size"), [(1e-7, 0), (-1e-7, 1)])
+def test_a_lead_within_the_solvers_tolerance_is_settled(gap, size):
+    """The rival's score is |s| - s / 2 for the sum s, at most 18, where bounds alone cannot see that."""
+    first = linear([[1.0] * 12, [-1.0] * 12, [1.0] * 12], [0.0] * 3)
+    last = linear([[0.0] * 3, [2.0, 1.5, -1.5]], [0.0, 0.0])
+    module = nn.Sequential(first, nn.ReLU(), last).double()
+    module[2].bias.data[0] = 18 + gap
+    why = Explainer(module, Ranges(np.zeros(12), -1, 1), white_box=True).why()
+    assert (why.evidence.kind, len(why.variables)) == ("proved", size)

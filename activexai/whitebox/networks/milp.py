@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from highspy import Highs, HighsModelStatus, MatrixFormat, ObjSense
+from scipy import sparse
 
 from activexai.logic.formula import BoolArray, Floats, IndexArray
 from activexai.reasons.checker import Unknown
@@ -49,8 +50,12 @@ class Program:
         leads: Floats,
         margin: float,
         checkpoint: Callable[[], None],
+        rounding: float = np.inf,
     ) -> Floats | None:
-        """Input atoms at which the smallest lead is at least `-margin`, and well above it if it can be; or `None`."""
+        """Input atoms at which the smallest lead is at least `-margin`, and well above it if it can be; or `None`.
+
+        It is also `None` where the lead gets that far, but is shown to stay under `-rounding`.
+        """
         units, width, own = self._units, self._width, np.arange(self._units)
         least, most = (np.concatenate([[], *(pair[side] for pair in ranges)]) for side in range(2))
         below, above = np.minimum(least, 0), np.maximum(most, 0)
@@ -78,7 +83,8 @@ class Program:
             span=span,
             top=top,
         )
-        solution = _branched(solver, np.flatnonzero(integer & (top > 0)), top, checkpoint)
+        needed = (margin - rounding) / span[-1]
+        solution = _branched(solver, np.flatnonzero(integer & (top > 0)), top, needed, checkpoint)
         return None if solution is None else np.clip((lower + span * solution)[1 : self._first], *limits)
 
 
@@ -136,7 +142,9 @@ def _scaled(
     return solver
 
 
-def _branched(solver: Highs, whole: IndexArray, top: Floats, checkpoint: Callable[[], None]) -> Floats | None:
+def _branched(
+    solver: Highs, whole: IndexArray, top: Floats, needed: float, checkpoint: Callable[[], None]
+) -> Floats | None:
     """A solution in which the `whole` unknowns are whole, and the last is at half of its range if it can be."""
     columns, best = np.append(whole, len(top) - 1).astype(np.int32), None
     pending = [(np.zeros(len(columns)), top[columns])]
@@ -153,6 +161,8 @@ def _branched(solver: Highs, whole: IndexArray, top: Floats, checkpoint: Callabl
         if status != HighsModelStatus.kOptimal:
             raise Unknown(WITHIN_ROUNDING)
         solution = np.array(solver.getSolution().col_value)
+        if solution[-1] < needed and _dual_bound(solver) < needed:
+            continue
         values = solution[whole].clip(low[:-1], high[:-1])
         if (distances := np.abs(values - values.round())).max(initial=0) <= _WHOLE:
             if (best := solution)[-1] >= 0.5:
@@ -165,3 +175,18 @@ def _branched(solver: Highs, whole: IndexArray, top: Floats, checkpoint: Callabl
     if best is None:
         raise Unknown(TOO_LONG)
     return best
+
+
+def _dual_bound(solver: Highs) -> float:
+    """A bound on the objective that owes nothing to the solver's tolerances: any prices on the rows give one."""
+    program, prices = solver.getLp(), np.array(solver.getSolution().row_dual)
+    stored, limits = program.a_matrix_, np.where(prices > 0, program.row_upper_, program.row_lower_)
+    prices, limits = (np.where(np.isfinite(limits), part, 0) for part in (prices, limits))
+    parts, shape = (stored.value_, stored.index_, stored.start_), (program.num_row_, program.num_col_)
+    matrix = (sparse.csc_array if stored.format_ == MatrixFormat.kColwise else sparse.csr_array)(parts, shape)
+    gains = program.col_cost_ - prices @ matrix
+    bound = prices @ limits + np.maximum(gains * program.col_lower_, gains * program.col_upper_).sum()
+    return float(
+        bound
+        + _ROW_ROUNDING * (np.abs(prices) @ (np.abs(limits) + abs(matrix) @ np.array(program.col_upper_)))
+    )

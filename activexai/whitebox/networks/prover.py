@@ -267,7 +267,7 @@ class NetworkProver(BoxProver):
             leads = self._leads(goal)
             margin = rounding + TOLERANCE * max(1, np.abs(self._bounds.extent(leads)).max())
             atoms = self._program.best_lead(
-                ranges, limits, whole_numbers, leads, margin, self._probe.budget.check_time
+                ranges, limits, whole_numbers, leads, margin, self._probe.budget.check_time, rounding
             )
             if atoms is None:
                 continue
