@@ -1,4 +1,4 @@
-"""Rules and why-nots for A* on the largest map, for routes that nothing was tuned on."""
+"""Rules and why-nots for A* on the largest map."""
 
 import itertools
 from pathlib import Path

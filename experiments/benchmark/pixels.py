@@ -14,7 +14,7 @@ from experiments.benchmark.measuring import HEADER, Answer, ours, rows
 from experiments.common import print_table
 
 EPSILON, DIGITS, CORNERS, CLIMBS = 0.05, 10, 50, 10
-#: Hidden layers and seed. The search was profiled on the first, and nothing was tuned on the others.
+#: Hidden layers and seed. Nothing was tuned on the last.
 NETWORKS = (((10, 10), 0), ((10, 10), 1), ((24, 16), 2))
 
 

@@ -1,4 +1,4 @@
-"""Each question of the API, proved and from calls alone, on a small and a large table. Nothing was tuned on these."""
+"""Each question of the API, proved and from calls alone, on a small and a large table."""
 
 import itertools
 import time
