@@ -145,7 +145,11 @@ def test_a_terminal_shows_progress_and_ctrl_c_gives_the_best_so_far():
     termios.tcsetwinsize(terminal, (24, 80))
     line = "-m activexai video white.mkv --model mine:slow --why-not --json"
     with subprocess.Popen(
-        [sys.executable, *line.split()], stdout=subprocess.PIPE, stderr=terminal
+        [sys.executable, *line.split()],
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        # Tests run as a shell's background job ignore Ctrl-C, and the child would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         os.close(terminal)
         drawn = b""
