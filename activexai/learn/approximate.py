@@ -51,9 +51,8 @@ def approximate(
     every_gain = weights * np.where(rare, 1, cost) / weights[rare].sum()
     gains = every_gain[~held_out]
     candidates = [
-        *_thresholds(
-            sample, every_gain, 1
-        ),  # one literal is too little to fit noise, so it may see every row
+        # One literal is too little to fit noise, so it may see every row.
+        *_thresholds(sample, every_gain, 1),
         *_thresholds(growing, gains, max_size),
         *_greedy_terms(growing, gains, max_size),
         *(~formula for formula in _greedy_terms(~growing, gains, max_size)),

@@ -156,20 +156,12 @@ def _told(
     precision: float | None,
     claimed_precision: float | None,
 ) -> Audit:
-    vocabulary, centre, row, notes = (
-        probe.caller.vocabulary,
-        probe.distribution.centre,
-        found.counterexample,
-        [],
-    )
-    members, kept = (
-        np.flatnonzero(claimed).tolist(),
-        claimed if found.repaired is None else found.repaired.kept,
-    )
-    spare, added = (
-        narrator.names(vocabulary.reported(np.flatnonzero(some)))
-        for some in (claimed & ~kept, kept & ~claimed)
-    )
+    vocabulary, centre = probe.caller.vocabulary, probe.distribution.centre
+    row, notes = found.counterexample, []
+    members = np.flatnonzero(claimed).tolist()
+    kept = claimed if found.repaired is None else found.repaired.kept
+    spare = vocabulary.reported(np.flatnonzero(claimed & ~kept)).tolist()
+    added = vocabulary.reported(np.flatnonzero(kept & ~claimed)).tolist()
     if row is not None:
         changes = np.flatnonzero(row != centre).tolist()
         change = narrator.values(row, changes)
@@ -177,8 +169,7 @@ def _told(
             change = f"everything else is {narrator.hidden}"
         notes.append(f"A counterexample: {probe.target.report(probe.answer(row))} if {change}.")
     if found.verdict == "redundant":
-        dropped = vocabulary.reported(np.flatnonzero(claimed & ~kept)).tolist()
-        notes.append(f"It can do without {names(list(map(vocabulary.wording, dropped)))}.")
+        notes.append(f"It can do without {names(list(map(vocabulary.wording, spare)))}.")
     if repaired is not None and found.verdict in ("incorrect", "redundant"):
         notes.append(f"Repaired ({repaired.evidence.kind}): {repaired.sentence}")
     if precision is not None and (row is not None or precision < 1):
@@ -187,10 +178,8 @@ def _told(
     claim = f"because {narrator.values(centre, members, ranges)}" if members else "whatever the input"
     sentence = f"{found.verdict or 'not settled'}: the claim that {probe.claim} {claim}"
     conditions = narrator.conditions(centre, members, ranges)
-    reported, changed = (
-        vocabulary.reported(members).tolist(),
-        row if isinstance(vocabulary, Table) else None,
-    )
+    reported = vocabulary.reported(members).tolist()
+    changed = row if isinstance(vocabulary, Table) else None
     common = narrator.common(
         sentence, reported, found.evidence, notes, changed=changed, conditions=conditions
     )
@@ -201,8 +190,8 @@ def _told(
         exhibits=() if row is None else (exhibit(probe, row),),
         counterexample=None if row is None else vocabulary.single(row),
         repaired=repaired,
-        spare=tuple(spare),
-        added=tuple(added),
+        spare=tuple(narrator.names(spare)),
+        added=tuple(narrator.names(added)),
         precision=precision,
         claimed_precision=claimed_precision,
         **common | {"calls": common["calls"] + (repaired.calls if repaired else 0)},
