@@ -23,7 +23,7 @@ class Reel(NamedTuple):
     """Frames that are evenly spaced in time, the period of each and, where masks move, its pixels' variables."""
 
     frames: Sequence[Picture]
-    periods: NDArray[np.intp]
+    periods: NDArray[np.intp] | None
     segments: NDArray[np.unsignedinteger] | None
 
 
@@ -32,14 +32,16 @@ class Footage:
     """A reel, with its frames as the bytes of an MP4 file."""
 
     video: NDArray[np.uint8]
-    periods: NDArray[np.intp]
-    segments: NDArray[np.unsignedinteger] | None
+    #: A saved result may have neither. Its frames are then shared evenly among the periods.
+    periods: NDArray[np.intp] | None = None
+    segments: NDArray[np.unsignedinteger] | None = None
 
     def reel(self) -> Reel | None:
         av, frames = require("av", "video"), list[Picture]()
         with av.open(io.BytesIO(self.video.tobytes()), format="mp4") as container:
-            for frame in itertools.islice(container.decode(video=0), len(self.periods)):
-                CLIP_BYTES.check(3 * frame.width * frame.height * len(self.periods), "the saved video")
+            stated = None if self.periods is None else len(self.periods)
+            for count, frame in enumerate(itertools.islice(container.decode(video=0), stated), 1):
+                CLIP_BYTES.check(3 * frame.width * frame.height * (stated or count), "the saved video")
                 frames.append(frame.to_ndarray(format="rgb24"))
         return Reel(frames, self.periods, self.segments)
 

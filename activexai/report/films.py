@@ -56,8 +56,10 @@ class Film:
             list(scene.originals), scene.periods, scene.segments
         )
         height, width = scene.frames.shape[1:3]
-        for number, (whole, period) in enumerate(zip(reel.frames, reel.periods.tolist(), strict=True)):
-            frame, place = whole[:height, :width], scene.nearest((number + 0.5) / len(reel.frames), period)
+        shares = (np.arange(len(reel.frames)) + 0.5) / len(reel.frames)
+        periods = (shares * scene.tiles[0]).astype(np.intp) if reel.periods is None else reel.periods
+        for number, (whole, period) in enumerate(zip(reel.frames, periods.tolist(), strict=True)):
+            frame, place = whole[:height, :width], scene.nearest(shares[number], period)
             owners = scene.owners(place, period) if reel.segments is None else reel.segments[number]
             marked = np.isin(owners, self.result.variables)
             if self._comparing:
